@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "daemon/acquisition/camera_source.h"
+#include "processing/io/chunk_pipeline.h"
+
+namespace fccd {
+
+/// The books of a job on the sink rank: what the source reported, plus what the sink counted. Thread-safe.
+class Ledger {
+public:
+    void receive(std::span<const std::byte> source_report);
+    void add(const Counters& counters);
+    void count_frames(FrameStatus status, std::uint64_t frames = 1);
+
+    [[nodiscard]] SourceReport source() const;
+    [[nodiscard]] Counters counters() const;
+    /// From the source's first report to now.
+    [[nodiscard]] std::chrono::duration<double> elapsed() const;
+
+private:
+    mutable std::mutex mutex_;
+    SourceReport source_;
+    Counters counted_;
+    std::optional<std::chrono::steady_clock::time_point> start_;
+};
+
+/// Shows rate, loss and queue depth while it lives. It has its own thread, so it also speaks when the disk
+/// hangs.
+class ProgressLine {
+public:
+    using DiskLoad = std::function<ChunkPipeline::Load()>;
+
+    explicit ProgressLine(const Ledger& ledger, DiskLoad disk_load = {});
+
+private:
+    std::jthread thread_;
+};
+
+}  // namespace fccd

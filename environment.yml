@@ -1,0 +1,37 @@
+name: fccd
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gxx_linux-64=14
+  - sysroot_linux-64=2.28
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - clang-tools=22.1
+  # Libraries
+  - mpich=5.0
+  - libboost-headers=1.91
+  - hdf5=1.14.6=nompi*
+  - highfive=3.2
+  - blosc=1.21
+  - libhwy=1.4
+  - libpcap=1.10
+  - libtiff=4.7
+  - libpng=1.6
+  - zlib=1.3
+  - cli11=2.7
+  - tomlplusplus=3.3
+  - nlohmann_json=3.12
+  # Tests, and the readers that check our files
+  - gtest=1.18
+  - python=3.12
+  - numpy=2.5
+  - h5py=3.16
+  - hdf5plugin=6.0
+  - fabio=2025.10
+  - tifffile=2026.9
+  - pytest=9.1
+  - ruff=0.16
+  - mypy=1.20

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "mpifccd/mpifccd.h"
+#include "processing/core/buffer.h"
+
+namespace fccd {
+
+struct Message {
+    enum class Kind : std::uint8_t { item, result, failure, report, control };
+    static constexpr std::size_t kinds = 5;
+    /// Tickets wrap here, which keeps kind and ticket within the smallest tag range that MPI allows.
+    static constexpr std::size_t tickets = 4096;
+
+    /// The receiver of an outgoing message, the sender of an incoming one.
+    int peer = 0;
+    Kind kind = Kind::control;
+    std::size_t ticket = 0;
+    Lease payload;
+};
+
+/// How long to sleep between two polls of MPI, which has no wait that sleeps.
+[[nodiscard]] std::chrono::nanoseconds poll_interval(std::chrono::nanoseconds quiet_for);
+
+/// All use of MPI. Every call throws RankLost once a rank is known to be gone.
+///
+/// Belongs to the thread that constructed it, except for `buffer`.
+class Link {
+public:
+    static constexpr int source_rank = 0;
+
+    explicit Link(bool use_mpi);
+    ~Link();
+    Link(const Link&) = delete;
+    Link& operator=(const Link&) = delete;
+
+    [[nodiscard]] int rank() const { return rank_; }
+    [[nodiscard]] int ranks() const { return ranks_; }
+    [[nodiscard]] int sink_rank() const { return ranks_ > 1 ? 1 : 0; }
+    /// Ranks that only run the stage have nothing to say to each other.
+    [[nodiscard]] bool talks_to(int peer) const {
+        return peer != rank_ && std::min(peer, rank_) <= sink_rank();
+    }
+
+    /// An empty payload. Each kind has its own pool, so that small messages do not hold large buffers.
+    [[nodiscard]] Lease buffer(Message::Kind kind) {
+        return pools_.at(static_cast<std::size_t>(kind)).acquire();
+    }
+
+    void send(Message message);
+    /// Appends the messages that have arrived, each peer's in the order sent. True if any transfer moved.
+    bool poll(std::vector<Message>& arrived);
+    [[nodiscard]] bool sending() const;
+
+    void reduce(std::span<std::uint64_t> values, Reduction reduction);
+    void broadcast(int root, std::span<std::byte> bytes);
+
+    /// Marks the link broken and throws RankLost.
+    [[noreturn]] void give_up(std::string_view reason);
+    [[nodiscard]] bool broken() const { return broken_; }
+    [[noreturn]] void abort(int exit_status) const;
+
+private:
+    struct Transfer;
+
+    void check(int mpi_status);
+    void check_peers();
+    bool finished(Transfer& transfer);
+    void await(Transfer& transfer);
+    bool start_receive();
+
+    bool use_mpi_;
+    bool broken_ = false;
+    int rank_ = 0;
+    int ranks_ = 1;
+    std::array<BufferPool, Message::kinds> pools_;
+    std::vector<Transfer> sends_;
+    std::vector<Transfer> receives_;
+};
+
+}  // namespace fccd

@@ -1,0 +1,36 @@
+add_library(fccd_core STATIC
+  core/buffer.cpp
+  core/log.cpp
+  core/parameter_table.cpp
+  core/settings.cpp
+  core/settings_file.cpp
+  core/text.cpp)
+target_include_directories(fccd_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(fccd_core PUBLIC FCCD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(fccd_core PUBLIC Threads::Threads PRIVATE tomlplusplus::tomlplusplus)
+
+add_library(fccd_io STATIC
+  io/blosc_filter.cpp
+  io/chunk_pipeline.cpp
+  io/column.cpp
+  io/hdf5.cpp
+  io/output_file.cpp
+  io/png_writer.cpp
+  io/tiff_writer.cpp)
+target_link_libraries(fccd_io PUBLIC fccd_core HighFive::HighFive PRIVATE blosc::blosc PNG::PNG TIFF::TIFF)
+
+add_library(fccd_fastccd STATIC
+  fastccd/baseline_watch.cpp
+  fastccd/calibration.cpp
+  fastccd/counters.cpp
+  fastccd/dark_file.cpp
+  fastccd/dark_stage.cpp
+  fastccd/frame.cpp
+  fastccd/geometry.cpp
+  fastccd/kernels.cpp
+  fastccd/reduced_frame.cpp
+  fastccd/reduction_stage.cpp
+  fastccd/run_export.cpp
+  fastccd/run_file.cpp
+  fastccd/run_reader.cpp)
+target_link_libraries(fccd_fastccd PUBLIC fccd_io hwy::hwy)

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace fccd {
+
+/// One setting. Its row in the table gives the flag, the TOML key, the file's metadata and the manual.
+struct Parameter {
+    enum class Type : std::uint8_t { flag, integer, real, text, path, choice };
+
+    std::string_view name;
+    /// The commands that take it, separated by spaces.
+    std::string_view commands;
+    Type type;
+    /// As the user would type it. Empty means that there is none.
+    std::string_view default_text;
+    /// "LOW..HIGH" for a number, "a|b" for a choice, and the expected form for text.
+    std::string_view range;
+    std::string_view unit;
+    std::string_view help;
+
+    [[nodiscard]] bool applies_to(std::string_view command) const;
+    /// As in "--ring-mib".
+    [[nodiscard]] std::string flag() const;
+    /// What follows the flag in a usage line, as in "FILE".
+    [[nodiscard]] std::string form() const;
+};
+
+[[nodiscard]] std::span<const Parameter> parameter_table();
+
+}  // namespace fccd

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "processing/io/output_file.h"
+
+namespace fccd {
+
+/// Draws `image` in grey, black to white between its 0.5th and 99.5th percentiles, with NaN in red.
+void write_png(const OutputFile& output, std::span<const float> image, std::size_t columns);
+
+}  // namespace fccd

@@ -1,0 +1,88 @@
+#include "tools/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "processing/core/error.h"
+
+namespace fccd {
+namespace {
+
+void add_flag(CLI::App& app, const Parameter& parameter, CommandLine& line) {
+    const auto note = [&line, &parameter](const std::string& text) {
+        line.flags.emplace_back(parameter.name, text);
+    };
+    const std::string help{parameter.help};
+    if (parameter.type == Parameter::Type::flag) {
+        app.add_flag_callback(parameter.flag(), [note] { note("true"); }, help);
+        return;
+    }
+    app.add_option_function<std::string>(parameter.flag(), note, help)
+        ->type_name(parameter.form())
+        ->default_str(std::string{parameter.default_text})
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void add_command(CLI::App& app, const Command& command, CommandLine& line) {
+    CLI::App& sub = *app.add_subcommand(std::string{command.name}, std::string{command.help});
+    sub.preparse_callback([&](std::size_t /*remaining*/) { line.command = &command; });
+    if (!command.input.empty()) {
+        const bool optional = command.input.starts_with('[');
+        const std::string name{optional ? command.input.substr(1, command.input.size() - 2) : command.input};
+        sub.add_option(name, line.input)->type_name("")->required(!optional);
+    }
+    for (const Parameter& parameter : parameter_table()) {
+        if (parameter.applies_to(command.name)) {
+            add_flag(sub, parameter, line);
+        }
+    }
+    sub.add_option("--config", line.config, "A TOML file of settings. Flags override it.")->type_name("FILE");
+    sub.add_flag("--json", line.json, "Print the summary as one JSON object.");
+}
+
+}  // namespace
+
+std::optional<CommandLine> CommandLine::parse(std::span<char*> arguments) {
+    CommandLine line;
+    CLI::App app{"Real-time acquisition for the FastCCD X-ray camera.", "fccd"};
+    app.set_version_flag("--version", "fccd " FCCD_VERSION);
+    app.require_subcommand(0, 1);
+    app.footer("Exit status: 0 done, 1 failed, 2 bad usage or input, 3 done but frames were lost.");
+    for (const Command& command : commands) {
+        add_command(app, command, line);
+    }
+    std::string ranks;
+    app.add_option("--ranks", ranks)->group("");  // also accepted before the command
+
+    try {
+        app.parse(static_cast<int>(arguments.size()), arguments.data());
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+        throw InputError{"{}. See: fccd {}--help", error.what(),
+                         line.command != nullptr ? std::string{line.command->name} + " " : ""};
+    }
+    if (line.command == nullptr) {
+        throw InputError{"no command was given. See: fccd --help"};
+    }
+    if (!ranks.empty()) {
+        if (Settings{line.command->name}.find("ranks") == nullptr) {
+            throw InputError{"{} runs on one rank. Leave out --ranks", line.command->name};
+        }
+        line.flags.emplace_back("ranks", ranks);
+    }
+    return line;
+}
+
+Settings CommandLine::settings() const {
+    Settings settings{command->name};
+    if (!config.empty()) {
+        load_settings_file(config, settings);
+    }
+    for (const auto& [name, text] : flags) {
+        settings.set(name, text);
+    }
+    return settings;
+}
+
+}  // namespace fccd

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "processing/core/settings.h"
+#include "processing/fastccd/counters.h"
+
+namespace fccd {
+
+enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, frames_lost = 3 };
+
+/// What a command prints on standard output when it ends.
+class Summary {
+public:
+    using Entry =
+        std::variant<bool, std::uint64_t, double, std::string, std::vector<std::string>, NamedValues>;
+
+    ExitStatus status = ExitStatus::done;
+
+    void add(std::string name, Entry value);
+    /// As text, those that are zero are left out, except for the frame totals.
+    void add(const Counters& counters);
+    /// Prints the error on standard error now, and keeps it for the JSON.
+    void fail(ExitStatus failure, const std::string& message);
+
+    /// Prints nothing if nothing was added.
+    void print(bool as_json) const;
+
+private:
+    struct Row {
+        std::string name;
+        Entry value;
+        bool only_in_json = false;
+    };
+
+    std::vector<Row> rows_;
+};
+
+}  // namespace fccd

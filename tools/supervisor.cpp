@@ -1,0 +1,149 @@
+#include "tools/supervisor.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "processing/core/error.h"
+
+namespace fccd {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr const char* supervised_variable = "FCCD_SUPERVISED";
+// The ranks inherit these through the launcher, whose own banners then stay out of the user's output.
+constexpr int output_descriptor = 101;
+constexpr int error_descriptor = 102;
+constexpr int report_descriptor = 103;
+
+struct Report {
+    pid_t process;
+    bool exiting;
+    bool is_sink;
+    ExitStatus status;
+};
+
+void send(const Report& report) {
+    std::ignore = ::write(report_descriptor, &report, sizeof report);
+}
+
+// The supervisor has one thread, as has a rank when it reads its environment.
+// NOLINTBEGIN(concurrency-mt-unsafe)
+
+[[noreturn]] void become_launcher(std::span<char*> arguments, std::uint64_t ranks, int reports) {
+    ::setsid();
+    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+    ::dup2(STDOUT_FILENO, output_descriptor);
+    ::dup2(STDERR_FILENO, error_descriptor);
+    ::dup2(reports, report_descriptor);
+    const int nothing = ::open("/dev/null", O_WRONLY | O_CLOEXEC);
+    ::dup2(nothing, STDOUT_FILENO);
+    ::dup2(nothing, STDERR_FILENO);
+    ::setenv(supervised_variable, "1", 1);
+    ::setenv("UCX_TLS", "self,sm", 0);  // all ranks are on this host, so MPI need not listen on the network
+
+    std::vector<std::string> words{FCCD_MPIEXEC, "-n", std::to_string(ranks),
+                                   std::filesystem::read_symlink("/proc/self/exe").string()};
+    words.insert(words.end(), arguments.begin() + 1, arguments.end());
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+    ::execv(pointers[0], pointers.data());
+    std::_Exit(1);
+}
+
+bool started_by_supervisor() {
+    return std::getenv(supervised_variable) != nullptr;
+}
+
+// NOLINTEND(concurrency-mt-unsafe)
+
+struct Job {
+    std::vector<pid_t> ranks;
+    std::optional<ExitStatus> verdict;
+    std::optional<Clock::time_point> deadline;
+
+    void note(const Report& report, std::chrono::duration<double> patience) {
+        if (!report.exiting) {
+            ranks.push_back(report.process);
+            return;
+        }
+        verdict = report.is_sink ? report.status : verdict;
+        const auto wait = verdict ? 2s : std::chrono::duration_cast<Clock::duration>(patience);
+        deadline = Clock::now() + wait;
+    }
+};
+
+}  // namespace
+
+ExitStatus supervise(std::span<char*> arguments, std::uint64_t ranks, std::chrono::duration<double> patience,
+                     const StopFlag& stop) {
+    std::array<int, 2> reports{};
+    const pid_t launcher = ::pipe2(reports.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
+    if (launcher < 0) {
+        throw Error{"cannot start {} ranks: {}", ranks, errno_text()};
+    }
+    if (launcher == 0) {
+        become_launcher(arguments, ranks, reports[1]);
+    }
+    ::close(reports[1]);
+
+    Job job;
+    bool passed_on_stop = false;
+    bool all_gone = false;
+    while (!all_gone && (!job.deadline || Clock::now() < *job.deadline)) {
+        if (stop && !std::exchange(passed_on_stop, true)) {
+            ::kill(launcher, SIGTERM);
+        }
+        if (pollfd wait{reports[0], POLLIN, 0}; ::poll(&wait, 1, 200) > 0) {
+            Report report{};
+            all_gone = ::read(reports[0], &report, sizeof report) != sizeof report;
+            if (!all_gone) {
+                job.note(report, patience);
+            }
+        }
+    }
+    if (!all_gone) {
+        for (const pid_t rank : job.ranks) {
+            if (::getsid(rank) == launcher) {  // its number may have gone to another process since
+                ::kill(rank, SIGKILL);
+            }
+        }
+        ::kill(launcher, SIGKILL);
+    }
+    ::waitpid(launcher, nullptr, 0);
+
+    if (job.verdict) {
+        return *job.verdict;
+    }
+    if (job.ranks.empty()) {
+        throw Error{"{} started no rank. Check that it runs, or use --ranks 1", FCCD_MPIEXEC};
+    }
+    throw Error{
+        "the rank that writes died or hung. A run file that it left can be read; close it with fccd repair"};
+}
+
+SupervisorLine::SupervisorLine() : connected_{started_by_supervisor()} {
+    if (connected_) {
+        ::dup2(output_descriptor, STDOUT_FILENO);
+        ::dup2(error_descriptor, STDERR_FILENO);
+        send({.process = ::getpid(), .exiting = false, .is_sink = false, .status = ExitStatus::done});
+    }
+}
+
+void SupervisorLine::report_exit(bool is_sink, ExitStatus status) const {
+    if (connected_) {
+        send({::getpid(), true, is_sink, status});
+    }
+}
+
+}  // namespace fccd
