@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <filesystem>
@@ -81,6 +82,12 @@ struct Job {
         const auto wait = verdict ? 2s : std::chrono::duration_cast<Clock::duration>(patience);
         deadline = Clock::now() + wait;
     }
+
+    /// The launcher may linger for seconds after its ranks have gone, so it is not waited for.
+    [[nodiscard]] bool is_over() const {
+        const auto alive = [](pid_t rank) { return ::kill(rank, 0) == 0; };
+        return deadline && (Clock::now() > *deadline || std::ranges::none_of(ranks, alive));
+    }
 };
 
 }  // namespace
@@ -99,26 +106,22 @@ ExitStatus supervise(std::span<char*> arguments, std::uint64_t ranks, std::chron
 
     Job job;
     bool passed_on_stop = false;
-    bool all_gone = false;
-    while (!all_gone && (!job.deadline || Clock::now() < *job.deadline)) {
+    while (!job.is_over()) {
         if (stop && !std::exchange(passed_on_stop, true)) {
             ::kill(launcher, SIGTERM);
         }
-        if (pollfd wait{reports[0], POLLIN, 0}; ::poll(&wait, 1, 200) > 0) {
+        if (pollfd wait{reports[0], POLLIN, 0}; ::poll(&wait, 1, job.deadline ? 5 : 200) > 0) {
             Report report{};
-            all_gone = ::read(reports[0], &report, sizeof report) != sizeof report;
-            if (!all_gone) {
-                job.note(report, patience);
+            if (::read(reports[0], &report, sizeof report) != sizeof report) {
+                break;
             }
+            job.note(report, patience);
         }
     }
-    if (!all_gone) {
-        for (const pid_t rank : job.ranks) {
-            if (::getsid(rank) == launcher) {  // its number may have gone to another process since
-                ::kill(rank, SIGKILL);
-            }
-        }
-        ::kill(launcher, SIGKILL);
+    ::kill(-launcher, SIGKILL);
+    // The last rank's report may still be in the pipe.
+    for (Report report{}; ::read(reports[0], &report, sizeof report) == sizeof report;) {
+        job.note(report, patience);
     }
     ::waitpid(launcher, nullptr, 0);
 

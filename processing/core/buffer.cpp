@@ -25,17 +25,21 @@ std::size_t Buffer::capacity_for(std::size_t size) {
     return (size + unit - 1) / unit * unit;
 }
 
+void* Buffer::allocate(std::size_t size) {
+    void* const data = std::aligned_alloc(alignment_for(size), capacity_for(size));
+    if (data == nullptr) {
+        throw std::bad_alloc{};
+    }
+    if (alignment_for(size) == huge_page) {
+        ::madvise(data, capacity_for(size), MADV_HUGEPAGE);
+    }
+    return data;
+}
+
 void Buffer::resize(std::size_t size) {
     if (size > capacity_) {
         const std::size_t capacity = capacity_for(std::max(size, capacity_ + capacity_ / 4));
-        const std::size_t unit = alignment_for(capacity);
-        std::unique_ptr<std::byte, Free> data{static_cast<std::byte*>(std::aligned_alloc(unit, capacity))};
-        if (!data) {
-            throw std::bad_alloc{};
-        }
-        if (unit == huge_page) {
-            ::madvise(data.get(), capacity, MADV_HUGEPAGE);
-        }
+        std::unique_ptr<std::byte, Free> data{static_cast<std::byte*>(allocate(capacity))};
         std::ranges::copy(bytes(), data.get());
         data_ = std::move(data);
         capacity_ = capacity;

@@ -6,6 +6,7 @@
 #include <limits>
 #include <memory>
 #include <span>
+#include <vector>
 
 namespace fccd {
 
@@ -38,6 +39,8 @@ public:
 
     /// The memory that a buffer of `size` bytes takes.
     [[nodiscard]] static std::size_t capacity_for(std::size_t size);
+    /// That much memory, for `std::free` to release.
+    [[nodiscard]] static void* allocate(std::size_t size);
 
     /// Keeps the contents. New bytes are indeterminate.
     void resize(std::size_t size);
@@ -57,6 +60,21 @@ private:
     std::size_t size_ = 0;
     std::size_t capacity_ = 0;
 };
+
+/// For vectors that SIMD loops stream through: aligned, and in huge pages, as a Buffer is.
+template <typename T>
+struct AlignedAllocator {
+    using value_type = T;
+
+    [[nodiscard]] T* allocate(std::size_t count) {
+        return static_cast<T*>(Buffer::allocate(count * sizeof(T)));
+    }
+    void deallocate(T* data, std::size_t /*count*/) { std::free(data); }
+    bool operator==(const AlignedAllocator&) const = default;
+};
+
+template <typename T>
+using AlignedVector = std::vector<T, AlignedAllocator<T>>;
 
 /// Lends at most `limit` buffers, the most recently used first because it is still in the cache.
 ///

@@ -46,7 +46,7 @@ Calibration::Calibration(const Dark& dark, double sigma,
 Calibration::Correction Calibration::correct(std::size_t pixel, std::uint16_t word,
                                              Counters& counters) const {
     const std::size_t range = pixel_word::range_of(word);
-    const std::vector<std::uint16_t>& own_levels = levels_.at(range);
+    const AlignedVector<std::uint16_t>& own_levels = levels_.at(range);
     const bool has_own_dark = !own_levels.empty() && own_levels[pixel] != no_level;
     const std::uint16_t level = has_own_dark ? own_levels[pixel] : levels_[0][pixel];
     if ((word & pixel_word::bad_bit) != 0 || level == no_level) {

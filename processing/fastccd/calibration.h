@@ -38,8 +38,8 @@ public:
     static constexpr std::uint16_t no_level = 0x10000 - pixel_word::bad_bit;
 
 private:
-    std::vector<std::uint16_t> threshold_;
-    std::array<std::vector<std::uint16_t>, pixel_word::ranges> levels_;
+    AlignedVector<std::uint16_t> threshold_;
+    std::array<AlignedVector<std::uint16_t>, pixel_word::ranges> levels_;
     std::array<std::int32_t, pixel_word::ranges> multipliers_;
 };
 

@@ -28,6 +28,8 @@ constexpr hn::Repartition<uint32_t, decltype(d16)> d32;
 constexpr hn::Half<decltype(d16)> d16_half;
 constexpr hn::Full128<uint16_t> d16x8;
 constexpr size_t lanes = hn::MaxLanes(d16);
+/// Words in a cache line. Every row is a whole number of them.
+constexpr size_t line_words = 32;
 
 template <typename D>
 HWY_INLINE hn::Vec<D> shuffle_bytes(D d, hn::Vec<D> v, hn::Vec<D> pattern) {
@@ -46,7 +48,7 @@ public:
         for (size_t place = 0; place < columns_ / 8; ++place) {
             const size_t conversion = width - 1 - place % width;
             group_at_[place] =
-                static_cast<uint16_t>(conversion * Geometry::conversion_words + place / width * 16);
+                static_cast<uint32_t>(conversion * Geometry::conversion_words + place / width * 16);
         }
     }
 
@@ -82,7 +84,7 @@ private:
     };
 
     /// Three rounds of interleaving transpose eight rows of eight.
-    static HWY_INLINE Block transposed(const uint16_t* words, const uint16_t* groups) {
+    static HWY_INLINE Block transposed(const uint16_t* words, const uint32_t* groups) {
         Block block;
         HWY_UNROLL(8)
         for (size_t row = 0; row < 8; ++row) {
@@ -113,7 +115,7 @@ private:
 
     size_t columns_;
     /// For each place in an eighth of a row, where its group starts among the pair's words.
-    std::array<uint16_t, Geometry::max_columns / 8> group_at_{};
+    std::array<uint32_t, Geometry::max_columns / 8> group_at_{};
 };
 
 /// One row's kept pixels, with room for whole vectors to be read before them and written after them.
@@ -175,20 +177,65 @@ HWY_INLINE size_t pack_vector(hn::Mask<decltype(d16)> keep, hn::Vec<decltype(d16
 
 #endif
 
-/// Thresholds one row. `ahead` is a row's worth of words that will be needed soon.
-HWY_INLINE size_t pack_row(const uint16_t* row, const uint16_t* threshold, const uint16_t* level,
-                           size_t columns, const uint16_t* ahead, PackedRow& packed) {
-    size_t count = 0;
-    for (size_t line = 0; line < columns; line += 32) {
-        hwy::Prefetch(ahead + line);
-        HWY_UNROLL(4)
-        for (size_t column = line; column < line + 32; column += lanes) {
-            const auto words = hn::Load(d16, row + column);
-            const auto keep = hn::Ge(words, hn::LoadU(d16, threshold + column));
-            count = pack_vector(keep, less_level(words, level + column), column, count, packed);
-        }
+/// One descrambled row, with what it is held against.
+struct Row {
+    const uint16_t* words;
+    const uint16_t* threshold;
+    const uint16_t* level;
+    size_t columns;
+    /// A row's worth of the frame's words that will be needed soon.
+    const uint16_t* ahead;
+
+    [[nodiscard]] HWY_INLINE auto keep(size_t column) const {
+        return hn::Ge(hn::Load(d16, words + column), hn::LoadU(d16, threshold + column));
+    }
+};
+
+HWY_INLINE size_t pack_line(const Row& row, size_t line, size_t count, PackedRow& packed) {
+    HWY_UNROLL(4)
+    for (size_t offset = 0; offset < line_words; offset += lanes) {
+        const size_t column = line + offset;
+        const auto values = less_level(hn::Load(d16, row.words + column), row.level + column);
+        count = pack_vector(row.keep(column), values, column, count, packed);
     }
     return count;
+}
+
+/// Costs the same however many pixels are kept.
+HWY_INLINE size_t pack_busy_row(const Row& row, PackedRow& packed) {
+    size_t count = 0;
+    for (size_t line = 0; line < row.columns; line += line_words) {
+        hwy::Prefetch(row.ahead + line);
+        count = pack_line(row, line, count, packed);
+    }
+    return count;
+}
+
+/// First finds the cache lines that keep a pixel, without a branch, and then packs only those.
+HWY_INLINE size_t pack_quiet_row(const Row& row, PackedRow& packed) {
+    static_assert(Geometry::max_columns / line_words <= 64);
+    std::uint64_t hits = 0;
+    for (size_t line = 0; line < row.columns; line += line_words) {
+        hwy::Prefetch(row.ahead + line);
+        auto any = row.keep(line);
+        HWY_UNROLL(3)
+        for (size_t offset = lanes; offset < line_words; offset += lanes) {
+            any = hn::Or(any, row.keep(line + offset));
+        }
+        hits |= std::uint64_t{!hn::AllFalse(d16, any)} << (line / line_words);
+    }
+    size_t count = 0;
+    for (; hits != 0; hits &= hits - 1) {
+        count = pack_line(row, line_words * std::countr_zero(hits), count, packed);
+    }
+    return count;
+}
+
+/// Thresholds one row, in the way that would have been quicker for its neighbour.
+HWY_INLINE size_t pack_row(const Row& row, size_t neighbour_count, PackedRow& packed) {
+    constexpr size_t quiet_share = 40;
+    return neighbour_count * quiet_share < row.columns ? pack_quiet_row(row, packed)
+                                                       : pack_busy_row(row, packed);
 }
 
 /// Copies elements `first` to `count` of a packed row to the outputs, in whole vectors.
@@ -216,14 +263,17 @@ Kept sparsify_frame(const Geometry& geometry, const uint16_t* words, const uint1
 
     // Rows arrive from both edges inwards, so the outputs fill from both ends.
     Kept kept{0, 0};
+    size_t top_count = 0;
+    size_t bottom_count = 0;
     for (size_t top = 0; top < pixels / 2; top += columns) {
         const size_t bottom = pixels - columns - top;
         const uint16_t* ahead = words + HWY_MIN(2 * top + 4 * columns, pixels - 2 * columns);
         descramble_pair(words + 2 * top, top_row.data(), bottom_row.data());
-        const size_t top_count =
-            pack_row(top_row.data(), threshold + top, level + top, columns, ahead, top_packed);
-        const size_t bottom_count = pack_row(bottom_row.data(), threshold + bottom, level + bottom, columns,
-                                             ahead + columns, bottom_packed);
+        top_count =
+            pack_row({top_row.data(), threshold + top, level + top, columns, ahead}, top_count, top_packed);
+        bottom_count =
+            pack_row({bottom_row.data(), threshold + bottom, level + bottom, columns, ahead + columns},
+                     bottom_count, bottom_packed);
 
         emit(top_packed, 0, top_count, top, index + kept.top, value + kept.top);
         kept.top += top_count;

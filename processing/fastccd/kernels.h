@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 
+#include "processing/core/buffer.h"
 #include "processing/fastccd/geometry.h"
 
 /// The loops over every pixel, compiled for each SIMD target and chosen when first called.
@@ -46,11 +46,11 @@ struct ShortSums {
     /// `sum` carries the number of samples from this bit up.
     static constexpr unsigned count_shift = 20;
 
-    std::vector<std::uint32_t> sum;
-    std::vector<std::uint32_t> squares;
+    AlignedVector<std::uint32_t> sum;
+    AlignedVector<std::uint32_t> squares;
     /// The highest value, and the most that any value fell short of full scale.
-    std::vector<std::uint16_t> highest;
-    std::vector<std::uint16_t> deepest;
+    AlignedVector<std::uint16_t> highest;
+    AlignedVector<std::uint16_t> deepest;
 };
 
 /// Adds the words of gain range `range` that lack the bad bit. Returns whether any word is of a coarse range.
