@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
+
+add_executable(fccd_tests
+  daemon/assembler_test.cpp
+  daemon/frame_numbering_test.cpp
+  daemon/run_sink_test.cpp
+  processing/chunk_pipeline_test.cpp
+  processing/dark_stage_test.cpp
+  processing/reduction_stage_test.cpp
+  processing/run_file_test.cpp
+  processing/settings_test.cpp)
+target_link_libraries(fccd_tests PRIVATE fccd_daemon GTest::gtest_main GTest::gmock)
+gtest_discover_tests(fccd_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+
+# The same tests on each number of ranks.
+add_executable(fccd_engine_tests mpifccd/engine_test.cpp)
+target_link_libraries(fccd_engine_tests PRIVATE fccd_mpifccd GTest::gmock)
+add_test(NAME Engine.Alone COMMAND fccd_engine_tests)
+foreach(ranks 2 3 4)
+  add_test(NAME Engine.On${ranks}Ranks COMMAND ${FCCD_MPIEXEC} -n ${ranks} $<TARGET_FILE:fccd_engine_tests>)
+  set_tests_properties(Engine.On${ranks}Ranks PROPERTIES ENVIRONMENT UCX_TLS=self,sm TIMEOUT 120)
+endforeach()
+
+# The commands as users run them, checked with NumPy, h5py and fabio.
+file(GLOB command_tests CONFIGURE_DEPENDS commands/test_*.py)
+foreach(file ${command_tests})
+  cmake_path(GET file STEM name)
+  add_test(NAME Commands.${name} COMMAND Python3::Interpreter -m pytest ${file})
+  set_tests_properties(Commands.${name} PROPERTIES ENVIRONMENT FCCD=$<TARGET_FILE:fccd> TIMEOUT 900)
+endforeach()

@@ -142,7 +142,7 @@ void UdpReceiver::start() {
                 options_.camera->text(), name(), error.message()};
         }
     }
-    log::info("listening on {} (socket buffer {:.3g} MiB, {} priority)", name(),
+    log::info("listening on {} (socket buffer {:.4g} MiB, {} priority)", name(),
               static_cast<double>(socket_bytes()) / mebibyte, name_of(priority));
 }
 
@@ -208,7 +208,7 @@ std::string UdpReceiver::socket_shortfall() const {
     const auto granted = static_cast<double>(socket_bytes());
     const double packet_ms = 1000 * granted / socket_bytes_per_packet;
     return std::format(
-        "the socket buffer is {:.3g} MiB, not the {:.3g} MiB requested, so a pause of {:.1f} ms loses "
+        "the socket buffer is {:.4g} MiB, not the {:.4g} MiB requested, so a pause of {:.1f} ms loses "
         "packets at 100 "
         "full frames/s, and one of {:.1f} ms at line rate. Raise it with: sudo sysctl net.core.rmem_max={}",
         granted / mebibyte, static_cast<double>(options_.socket_bytes) / mebibyte,

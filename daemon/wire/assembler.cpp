@@ -193,6 +193,8 @@ void Assembler::close(FrameBuilder& frame) {
     } else if (right_length) {
         length_confirmed_ = true;
         wrong_lengths_in_a_row_ = 0;
+    } else if (wrong_lengths_in_a_row_ > 0) {
+        closed.item.reset();  // its own end was lost, so the last length seen has to speak for it
     }
     if (!first_) {
         const bool under_way = header.lost[0];

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <fstream>
 #include <mutex>
 
 #include "processing/io/blosc_filter.h"
@@ -24,7 +26,8 @@ File open(const std::filesystem::path& path) {
         throw InputError{"cannot read {}: {}", path.string(), errno_text()};
     }
     try {
-        return File{path.string(), File::ReadSWMR};
+        // Only when needed, since a SWMR reader takes the missing end of a cut-off file for zeros.
+        return File{path.string(), is_unclosed(path) ? File::ReadSWMR : File::ReadOnly};
     } catch (const HighFive::Exception& error) {
         const HighFive::Exception* cause = error.nextException();
         if (cause != nullptr && cause->getErrMinor() == H5E_CANTLOCKFILE) {
@@ -35,13 +38,12 @@ File open(const std::filesystem::path& path) {
     }
 }
 
-bool opens_plainly(const std::filesystem::path& path) {
-    prepare_thread();
-    try {
-        return File{path.string(), File::ReadOnly}.isValid();
-    } catch (const HighFive::Exception&) {
-        return false;
-    }
+bool is_unclosed(const std::filesystem::path& path) {
+    // HDF5 has no call for this. The flags are byte 11 of a version 3 superblock.
+    constexpr char swmr_write_flag = 4;
+    std::array<char, 12> start{};
+    std::ifstream{path, std::ios::binary}.read(start.data(), start.size());
+    return start[8] == 3 && (start[11] & swmr_write_flag) != 0;
 }
 
 File create(const OutputFile& output, const std::string& creator) {

@@ -23,8 +23,8 @@ void prepare_thread();
 
 /// Opens a file to read, also one that is being written or whose writer was killed.
 [[nodiscard]] File open(const std::filesystem::path& path);
-/// False for a file that only a SWMR reader can open. This process must not have it open.
-[[nodiscard]] bool opens_plainly(const std::filesystem::path& path);
+/// Whether a SWMR writer has the file open, or died before closing it.
+[[nodiscard]] bool is_unclosed(const std::filesystem::path& path);
 /// A NeXus file with its `/entry`.
 [[nodiscard]] File create(const OutputFile& output, const std::string& creator);
 

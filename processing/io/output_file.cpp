@@ -11,6 +11,7 @@
 #include <random>
 
 #include "processing/core/error.h"
+#include "processing/core/text.h"
 
 namespace fccd {
 namespace fs = std::filesystem;
@@ -139,6 +140,15 @@ std::uint64_t OutputFile::room_bytes() const {
     struct statvfs disk{};
     const bool known = ::fstatvfs(descriptor_, &disk) == 0 && disk.f_blocks > 0;
     return known ? std::min<std::uint64_t>(allowed, disk.f_bavail * disk.f_frsize) : allowed;
+}
+
+void OutputFile::require_room(std::uint64_t bytes) const {
+    if (const std::uint64_t room = room_bytes(); room < bytes) {
+        throw Error{
+            "the disk is full: there is room for only {} more of {}. Free some space, or choose another "
+            "--out",
+            format_bytes(room), path_.string()};
+    }
 }
 
 bool OutputFile::in_place() const {

@@ -41,6 +41,9 @@ public:
     [[nodiscard]] std::uint64_t size_bytes() const;
     /// How much more fits, on the disk and under the process's limit on file size.
     [[nodiscard]] std::uint64_t room_bytes() const;
+    /// Throws unless `bytes` more fit. HDF5 does not recover from a failed write, so it is better to ask
+    /// first.
+    void require_room(std::uint64_t bytes) const;
 
     /// False once the file, or a folder above it, has been deleted, renamed or unmounted.
     [[nodiscard]] bool in_place() const;

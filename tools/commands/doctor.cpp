@@ -27,7 +27,7 @@ Finding check_socket(const Settings& settings) {
     const UdpReceiver receiver{
         {.listen = {INADDR_LOOPBACK, 0},
          .socket_bytes = static_cast<std::size_t>(settings.real("socket_mib") * mebibyte)}};
-    return {std::format("{:.3g} MiB", static_cast<double>(receiver.socket_bytes()) / mebibyte),
+    return {std::format("{:.4g} MiB", static_cast<double>(receiver.socket_bytes()) / mebibyte),
             receiver.socket_shortfall()};
 }
 

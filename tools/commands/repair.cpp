@@ -9,12 +9,11 @@ Summary run_repair(const Invocation& call) {
         throw InputError{"{} is still being written. It needs no repair if that run ends normally",
                          call.input.string()};
     }
-    const bool closed = h5::opens_plainly(call.input);
     RunReader run{call.input};
     const bool in_place = call.settings.text("out").empty();
     const std::filesystem::path path =
         in_place ? std::filesystem::canonical(call.input) : std::filesystem::path{call.settings.text("out")};
-    const bool needed = !in_place || !closed;
+    const bool needed = !in_place || h5::is_unclosed(call.input);
     if (needed) {
         // Always a copy: the only record of the beam time is not touched until its replacement is on the
         // disk.
