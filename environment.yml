@@ -10,6 +10,8 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   - clang-tools=22.1
+  - clang-22  # the built-in headers that clang-tidy needs
+  - perl=5  # EPICS generates code with it
   # Libraries
   - mpich=5.0
   - libboost-headers=1.91
@@ -17,6 +19,7 @@ dependencies:
   - highfive=3.2
   - blosc=1.21
   - libhwy=1.4
+  - epics-base=7.0.9
   - libpcap=1.10
   - libtiff=4.7
   - libpng=1.6
@@ -32,6 +35,9 @@ dependencies:
   - hdf5plugin=6.0
   - fabio=2025.10
   - tifffile=2026.9
+  - pyepics=3.5
+  - ophyd=1.11
+  - bluesky-base=1.14
   - pytest=9.1
   - ruff=0.16
   - mypy=1.20

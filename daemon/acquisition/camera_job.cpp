@@ -1,5 +1,6 @@
 #include "daemon/acquisition/camera_job.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -39,6 +40,10 @@ CameraJob::CameraJob(MPIFCCD& engine, const Request& request, const Geometry& ge
     job_.depth = std::clamp<std::size_t>(4 * mebibyte / format.item_bytes(), 2, 32);
     job_.deadline = std::chrono::duration<double>{settings.real("rank_timeout")};
     job_.stop = &request.stop;
+    if (!request.capture) {
+        // Where allowed, so that other work on this host cannot starve the threads that this one will start.
+        ::setpriority(PRIO_PROCESS, 0, -10);
+    }
 
     engine.together([&] {
         if (!engine.runs_source()) {

@@ -29,6 +29,14 @@ struct Dark {
     /// Of the first frame, in seconds since 1970. 0 means unknown, as it does for the exposure.
     double timestamp = 0;
     double exposure_s = 0;
+
+    [[nodiscard]] std::uint64_t size_bytes() const {
+        std::uint64_t values = pixel_mask.size();
+        for (const Range& range : ranges) {
+            values += range.mean.size() + range.noise.size();
+        }
+        return values * sizeof(float);
+    }
 };
 
 }  // namespace fccd

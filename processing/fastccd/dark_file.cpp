@@ -1,5 +1,6 @@
 #include "processing/fastccd/dark_file.h"
 
+#include "processing/core/buffer.h"
 #include "processing/io/hdf5.h"
 
 namespace fccd {
@@ -37,6 +38,7 @@ Dark load_dark(const std::filesystem::path& path, const Geometry& geometry) {
 }
 
 void save_dark(OutputFile& output, const Dark& dark) {
+    output.require_room(dark.size_bytes() + mebibyte);
     h5::writing(output.path(), [&] {
         h5::File file = h5::create(output, "fccd " FCCD_VERSION);
         h5::Group entry = file.getGroup("entry");

@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "processing/core/text.h"
 #include "processing/fastccd/dark_file.h"
 #include "processing/io/column.h"
 
@@ -175,13 +174,8 @@ struct RunFile::Datasets {
 
 RunFile::RunFile(const OutputFile& output, ChunkPipeline& pipeline, const RunDescription& description)
     : output_{output}, pipeline_{pipeline} {
-    std::uint64_t images = description.dark ? 2 : 0;
-    if (description.dark) {
-        for (const Dark::Range& range : description.dark->ranges) {
-            images += range.mean.empty() ? 0 : 2;
-        }
-    }
-    reserve_room(images * description.geometry.pixels() * sizeof(float));
+    const std::uint64_t dark_bytes = description.dark ? description.dark->size_bytes() : 0;
+    output.require_room(dark_bytes + std::span{description.threshold}.size_bytes() + closing_bytes);
     h5::writing(output.path(),
                 [&] { datasets_ = std::make_unique<Datasets>(output, pipeline, description); });
     pipeline_.submit(h5::prepare_thread);
@@ -244,25 +238,16 @@ void RunFile::close(const RunState& state) {
 }
 
 void RunFile::reserve_room(std::uint64_t bytes) {
-    const auto measure = [this] {
+    if (bytes > known_room_bytes_) {
         const std::uint64_t spoken_for = pipeline_.queued_bytes() + closing_bytes;
         const std::uint64_t room = output_.room_bytes();
         known_room_bytes_ = room - std::min(room, spoken_for);
-    };
-    if (bytes >= known_room_bytes_) {
-        measure();
     }
-    if (bytes >= known_room_bytes_) {
-        pipeline_.drain();  // what is queued will take less once it is compressed
-        measure();
+    if (bytes > known_room_bytes_) {
+        pipeline_.drain();  // what is queued takes less once it is compressed
+        output_.require_room(bytes + closing_bytes);
     }
-    if (bytes >= known_room_bytes_) {
-        throw Error{
-            "the disk is full: there is room for only {} more of {}. Free some space, or choose another "
-            "--out",
-            format_bytes(output_.room_bytes()), output_.path().string()};
-    }
-    known_room_bytes_ -= bytes;
+    known_room_bytes_ -= std::min(known_room_bytes_, bytes);
 }
 
 }  // namespace fccd

@@ -104,9 +104,7 @@ def test_a_filling_disk_ends_the_run_with_a_closed_file(emulated_loop):
 @pytest.mark.usefixtures("lit")
 def test_a_full_disk_is_refused_at_the_start():
     assert "the disk is full" in fccd(f"replay lit.pcap {STRIP} --out run.h5", 1, **limit_files_to(10**6)).log
-    assert (
-        "cannot write new.h5" in fccd("dark dark.pcap --geometry 960x92 --out new.h5", 1, **limit_files_to(10**5)).log
-    )
+    assert "the disk is full" in fccd("dark dark.pcap --geometry 960x92 --out new.h5", 1, **limit_files_to(10**5)).log
     assert not list(Path().glob("run*")) + list(Path().glob("new*"))
 
 
