@@ -21,8 +21,8 @@ fs::path numbered(const fs::path& path, std::uint64_t number) {
 
 bool is_numbered_after(const fs::path& path, const fs::path& candidate) {
     const std::string stem = candidate.stem().string();
-    const auto number = parse_number<std::uint64_t>(stem.substr(stem.rfind('_') + 1));
-    return number > 0U && numbered(path, *number).filename() == candidate.filename();
+    const auto number = parse_number<std::uint64_t>(stem.substr(stem.rfind('_') + 1)).value_or(0);
+    return number > 0 && numbered(path, number).filename() == candidate.filename();
 }
 
 }  // namespace

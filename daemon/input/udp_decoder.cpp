@@ -26,6 +26,8 @@ constexpr auto link_layers = std::to_array<LinkLayer>({{DLT_EN10MB, 14, 12},
                                                        {DLT_RAW, 0, {}},
                                                        {DLT_IPV4, 0, {}}});
 
+constexpr std::uint16_t ipv4 = ETHERTYPE_IP;
+constexpr std::uint16_t customer_vlan = ETHERTYPE_VLAN;
 constexpr std::uint16_t service_vlan = 0x88A8;
 constexpr std::size_t vlan_tag_bytes = 4;
 constexpr std::size_t ip_header_bytes = 20;
@@ -44,14 +46,14 @@ std::span<const std::byte> UdpDecoder::ipv4_of(std::span<const std::byte> record
     if (record.size() < link.header_bytes) {
         return {};
     }
-    auto protocol = link.protocol_at ? read_network<std::uint16_t>(record, *link.protocol_at) : ETHERTYPE_IP;
+    std::uint16_t protocol = link.protocol_at ? read_network<std::uint16_t>(record, *link.protocol_at) : ipv4;
     record = record.subspan(link.header_bytes);
-    while ((protocol == ETHERTYPE_VLAN || protocol == service_vlan) && record.size() >= vlan_tag_bytes) {
+    while ((protocol == customer_vlan || protocol == service_vlan) && record.size() >= vlan_tag_bytes) {
         protocol = read_network<std::uint16_t>(record, 2);
         record = record.subspan(vlan_tag_bytes);
     }
     const bool is_ipv4 =
-        protocol == ETHERTYPE_IP && record.size() >= ip_header_bytes && record[0] >> 4U == std::byte{4};
+        protocol == ipv4 && record.size() >= ip_header_bytes && (record[0] >> 4U) == std::byte{4};
     return is_ipv4 ? record : std::span<const std::byte>{};
 }
 

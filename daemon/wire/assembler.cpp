@@ -141,6 +141,7 @@ void Assembler::follow_jump(std::deque<Held> agreeing) {
     } else if (const auto number = numbering_->resolve_jump(first.packet.wire_number, first.datagram.time)) {
         advance_to(*number, first.datagram.time);
     } else {
+        const std::uint64_t newest = numbering_->newest();
         counters_.packets_stray += agreeing.size();
         packets_suggesting_restart_ += agreeing.size();
         if (packets_suggesting_restart_ > format_.packets() / 2) {
@@ -148,7 +149,7 @@ void Assembler::follow_jump(std::deque<Held> agreeing) {
             interruption_ =
                 std::format("the camera restarted at {}: its frame number went from {} to {}",
                             format_time(std::chrono::duration<double>{first.datagram.wall_time}.count()),
-                            numbering_->newest() % 65536, first.packet.wire_number);
+                            newest % 65536, first.packet.wire_number);
         }
         return;
     }
@@ -245,9 +246,10 @@ void Assembler::close_for_stop() {
     if (!numbering_) {
         return;
     }
-    const FrameBuilder* newest = open_builder(numbering_->newest());
-    const bool arriving = newest != nullptr && !newest->has_last_packet();
-    close_before(numbering_->newest() + (arriving ? 0 : 1));
+    const std::uint64_t newest = numbering_->newest();
+    const FrameBuilder* frame = open_builder(newest);
+    const bool arriving = frame != nullptr && !frame->has_last_packet();
+    close_before(arriving ? newest : newest + 1);
 }
 
 void Assembler::give_up_on_remaining_frames() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "processing/fastccd/kernels.h"
 
@@ -104,7 +105,7 @@ std::size_t ReductionStage::correct_kept(const Calibration& calibration, std::sp
                                      (word & pixel_word::adc_mask) < calibration.threshold()[index[i]];
         const std::int32_t exact = under_threshold ? 0 : correction.value.value_or(0);
         value[i] = static_cast<std::uint16_t>(std::clamp(exact, 0, 0xFFFF));
-        if (value[i] != exact) {
+        if (std::cmp_not_equal(value[i], exact)) {
             ++counters.pixels_clamped;
             correction.keep_word = true;
         }

@@ -123,7 +123,7 @@ void OutputFile::finish() {
     }
 }
 
-void OutputFile::discard() {
+void OutputFile::discard() const {
     if (in_place()) {
         ::unlink(working_path().c_str());
     }

@@ -36,7 +36,7 @@ public:
     /// Syncs the contents, publishes, and syncs the name.
     void finish();
     /// Removes the file, published or not.
-    void discard();
+    void discard() const;
 
     [[nodiscard]] std::uint64_t size_bytes() const;
     /// How much more fits, on the disk and under the process's limit on file size.

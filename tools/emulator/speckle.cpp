@@ -39,8 +39,10 @@ float poisson(double mean, double uniform) {
     }
     int photons = 0;
     double term = std::exp(-mean);
-    for (double below = term; below <= uniform && photons < 2 * most_photons; below += term) {
+    double below = term;
+    while (below <= uniform && photons < 2 * most_photons) {
         term *= mean / ++photons;
+        below += term;
     }
     return static_cast<float>(photons);
 }
