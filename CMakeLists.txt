@@ -25,6 +25,7 @@ include(cmake/dependencies.cmake)
 add_subdirectory(processing)
 add_subdirectory(mpifccd)
 add_subdirectory(daemon)
+add_subdirectory(epics)
 add_subdirectory(tools)
 
 include(CTest)

@@ -1,19 +1,36 @@
 add_library(fccd_daemon STATIC
   acquisition/camera_job.cpp
   acquisition/camera_source.cpp
+  acquisition/dark_job.cpp
   acquisition/ledger.cpp
   acquisition/run_sink.cpp
   acquisition/run_storage.cpp
   acquisition/take_capture.cpp
   acquisition/take_dark.cpp
   acquisition/take_run.cpp
+  control/camera_control.cpp
+  control/camera_file.cpp
+  control/camera_status.cpp
+  control/register_link.cpp
   input/capture_reader.cpp
   input/capture_writer.cpp
   input/udp_decoder.cpp
   input/udp_receiver.cpp
+  station/acquirer.cpp
+  station/board.cpp
+  station/camera_panel.cpp
+  station/channel_table.cpp
+  station/crew.cpp
+  station/data_root.cpp
+  station/display.cpp
+  station/file_writer.cpp
+  station/health.cpp
+  station/saved_settings.cpp
+  station/serve.cpp
+  station/setup.cpp
   wire/assembler.cpp
   wire/endpoint.cpp
   wire/frame_builder.cpp
   wire/frame_numbering.cpp
   wire/packet.cpp)
-target_link_libraries(fccd_daemon PUBLIC fccd_fastccd fccd_mpifccd PRIVATE asio::asio pcap::pcap)
+target_link_libraries(fccd_daemon PUBLIC fccd_fastccd fccd_mpifccd PRIVATE asio::asio nlohmann_json::nlohmann_json pcap::pcap)

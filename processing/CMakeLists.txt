@@ -4,6 +4,7 @@ add_library(fccd_core STATIC
   core/parameter_table.cpp
   core/settings.cpp
   core/settings_file.cpp
+  core/task_thread.cpp
   core/text.cpp)
 target_include_directories(fccd_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fccd_core PUBLIC FCCD_VERSION="${PROJECT_VERSION}")
@@ -27,6 +28,7 @@ add_library(fccd_fastccd STATIC
   fastccd/dark_stage.cpp
   fastccd/frame.cpp
   fastccd/geometry.cpp
+  fastccd/image_statistics.cpp
   fastccd/kernels.cpp
   fastccd/reduced_frame.cpp
   fastccd/reduction_stage.cpp

@@ -4,6 +4,8 @@ include(GoogleTest)
 
 add_executable(fccd_tests
   daemon/assembler_test.cpp
+  daemon/camera_control_test.cpp
+  daemon/data_root_test.cpp
   daemon/frame_numbering_test.cpp
   daemon/run_sink_test.cpp
   processing/chunk_pipeline_test.cpp
@@ -11,7 +13,7 @@ add_executable(fccd_tests
   processing/reduction_stage_test.cpp
   processing/run_file_test.cpp
   processing/settings_test.cpp)
-target_link_libraries(fccd_tests PRIVATE fccd_daemon GTest::gtest_main GTest::gmock)
+target_link_libraries(fccd_tests PRIVATE fccd_emulator GTest::gtest_main GTest::gmock)
 gtest_discover_tests(fccd_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 # The same tests on each number of ranks.
@@ -28,5 +30,6 @@ file(GLOB command_tests CONFIGURE_DEPENDS commands/test_*.py)
 foreach(file ${command_tests})
   cmake_path(GET file STEM name)
   add_test(NAME Commands.${name} COMMAND Python3::Interpreter -m pytest ${file})
-  set_tests_properties(Commands.${name} PROPERTIES ENVIRONMENT FCCD=$<TARGET_FILE:fccd> TIMEOUT 900)
+  set_tests_properties(Commands.${name} PROPERTIES ENVIRONMENT "FCCD=$<TARGET_FILE:fccd>;EPICS_BASE=${EPICS_BASE}"
+    TIMEOUT 900)
 endforeach()

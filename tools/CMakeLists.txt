@@ -1,5 +1,7 @@
 add_library(fccd_emulator STATIC
   emulator/camera.cpp
+  emulator/cin_model.cpp
+  emulator/cin_server.cpp
   emulator/faults.cpp
   emulator/packet_output.cpp
   emulator/scenes.cpp
@@ -10,17 +12,19 @@ target_link_libraries(fccd_emulator PUBLIC fccd_daemon PRIVATE asio::asio)
 add_executable(fccd
   command_line.cpp
   commands/acquire.cpp
+  commands/camera.cpp
   commands/doctor.cpp
   commands/emulate.cpp
   commands/export.cpp
   commands/info.cpp
   commands/reference.cpp
   commands/repair.cpp
+  commands/serve.cpp
   main.cpp
   summary.cpp
   supervisor.cpp)
 target_compile_definitions(fccd PRIVATE FCCD_MPIEXEC="${FCCD_MPIEXEC}")
-target_link_libraries(fccd PRIVATE fccd_emulator CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(fccd PRIVATE fccd_emulator fccd_epics CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(fccd_bench EXCLUDE_FROM_ALL bench/kernels.cpp bench/paper_method.cpp)
 set_source_files_properties(bench/paper_method.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "epics/network.h"
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
 #include "tools/command_line.h"
@@ -75,6 +76,9 @@ ExitStatus run(std::span<char*> arguments) {
             return ExitStatus::done;
         }
         as_json = line->json;
+        if (line->command->run == run_serve) {
+            keep_epics_threads_ordinary(arguments.data());
+        }
         const Settings settings = line->settings();
         if (settings.find("ranks") != nullptr && settings.count("ranks") > 1 && !MPIFCCD::launched()) {
             return supervise(arguments, settings.count("ranks"),

@@ -23,7 +23,7 @@ Json to_json(const NamedValues& values) {
     return object;
 }
 
-std::string to_text(const Json& value) {
+std::string as_text(const Json& value) {
     if (value.is_number_float()) {
         return std::format("{:.6g}", value.get<double>());
     }
@@ -36,7 +36,7 @@ void print_row(const std::string& name, const Json& value) {
         std::println("{}", name);
     }
     for (const auto& [key, each] : value.items()) {
-        if (const std::string text = to_text(each); !text.empty()) {
+        if (const std::string text = as_text(each); !text.empty()) {
             std::println("{:{}} {}", value.is_object() ? "  " + key : name, name_width, text);
         }
     }

@@ -34,47 +34,74 @@ Outcome Outcome::from(const Ledger& ledger) {
             .elapsed = ledger.elapsed()};
 }
 
-CameraJob::CameraJob(MPIFCCD& engine, const Request& request, const Geometry& geometry) : engine_{engine} {
-    const Settings& settings = request.settings;
-    const FrameFormat format{geometry, settings.integer("extra_bytes")};
-    job_.depth = std::clamp<std::size_t>(4 * mebibyte / format.item_bytes(), 2, 32);
-    job_.deadline = std::chrono::duration<double>{settings.real("rank_timeout")};
-    job_.stop = &request.stop;
-    if (!request.capture) {
+FramePlan plan_frames(const Settings& settings) {
+    FramePlan plan{
+        FrameFormat{Geometry::parse(settings.required("geometry")), settings.integer("extra_bytes")},
+        {.frames = settings.count("frames"), .skip_frames = settings.count("skip_frames")}};
+    if (settings.find("trigger") != nullptr) {
+        plan.silence = {settings.text("trigger") == "internal",
+                        std::chrono::duration<double>{
+                            std::max(settings.real("timeout"), 2.5 * settings.real("exposure"))}};
+    }
+    return plan;
+}
+
+CameraJob::CameraJob(MPIFCCD& engine, const Settings& settings,
+                     const std::optional<std::filesystem::path>& capture)
+    : engine_{engine}, settings_{settings}, live_{!capture} {
+    if (live_) {
         // Where allowed, so that other work on this host cannot starve the threads that this one will start.
         ::setpriority(PRIO_PROCESS, 0, -10);
     }
-
     engine.together([&] {
-        if (!engine.runs_source()) {
-            return;
+        if (engine.runs_source() && capture) {
+            packets_ = std::make_unique<CaptureReader>(*capture);
+        } else if (engine.runs_source()) {
+            const auto network = ReceiverOptions::from(settings);
+            camera_address_ = network.camera.transform([](const Endpoint& camera) { return camera.address; });
+            packets_ = open_receiver(network);
         }
-        AssemblerOptions options{.frames = settings.count("frames"),
-                                 .skip_frames = settings.count("skip_frames")};
-        if (request.capture) {
-            job_.slots = &ring_.emplace(job_.depth * static_cast<std::size_t>(engine.ranks()) + spare_slots);
-            job_.source = &source_.emplace(std::make_unique<CaptureReader>(*request.capture), format, options,
-                                           SilenceRule{});
-            return;
-        }
-        const auto network = ReceiverOptions::from(settings);
-        auto receiver = std::make_unique<UdpReceiver>(network);
-        options.wait_for_slots = false;
-        options.camera_address =
-            network.camera.transform([](const Endpoint& camera) { return camera.address; });
-        const SilenceRule silence{settings.text("trigger") == "internal",
-                                  std::chrono::duration<double>{
-                                      std::max(settings.real("timeout"), 2.5 * settings.real("exposure"))}};
-        job_.slots = &ring_.emplace(live_ring_slots(settings, format.item_bytes()));
-        job_.slots->preallocate(format.item_bytes());
-        job_.source = &source_.emplace(std::move(receiver), format, options, silence);
     });
 }
 
-void CameraJob::stream(std::shared_ptr<Stage> stage, Sink* sink) {
-    job_.stage = std::move(stage);
-    job_.sink = sink;
-    engine_.stream(job_);
+void CameraJob::prepare(const FrameFormat& format) {
+    if (format.item_bytes() == item_bytes_) {
+        return;
+    }
+    item_bytes_ = 0;
+    depth_ = std::clamp<std::size_t>(4 * mebibyte / format.item_bytes(), 2, 32);
+    engine_.together([&] {
+        if (packets_ && live_) {
+            ring_ = std::make_unique<BufferPool>(live_ring_slots(settings_, format.item_bytes()));
+            ring_->preallocate(format.item_bytes());
+        } else if (packets_) {
+            ring_ = std::make_unique<BufferPool>(depth_ * static_cast<std::size_t>(engine_.ranks()) +
+                                                 spare_slots);
+        }
+    });
+    item_bytes_ = format.item_bytes();
+}
+
+void CameraJob::stream(FramePlan plan, std::shared_ptr<Stage> stage, Sink* sink, const StopFlag& stop) {
+    prepare(plan.format);
+    plan.assembly.wait_for_slots = !live_;
+    plan.assembly.camera_address = camera_address_;
+    const auto source = packets_ ? std::make_unique<CameraSource>(*packets_, plan) : nullptr;
+    engine_.stream({.source = source.get(),
+                    .slots = ring_.get(),
+                    .stage = std::move(stage),
+                    .sink = sink,
+                    .depth = depth_,
+                    .deadline = std::chrono::duration<double>{settings_.real("rank_timeout")},
+                    .stop = &stop});
+}
+
+void share_dark(MPIFCCD& engine, Dark& dark) {
+    for (Dark::Range& range : dark.ranges) {
+        engine.broadcast(range.mean);
+        engine.broadcast(range.noise);
+    }
+    engine.broadcast(dark.pixel_mask);
 }
 
 }  // namespace fccd

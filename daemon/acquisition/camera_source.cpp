@@ -12,18 +12,20 @@ using Clock = std::chrono::steady_clock;
 constexpr auto report_interval = 100ms;
 /// Far longer than any gap between the packets of one frame.
 constexpr auto open_frame_timeout = 400ms;
+constexpr auto first_frame_slack = 2500ms;
 constexpr auto first_warning_after = 3s;
 constexpr auto warning_interval = 10s;
 
 }  // namespace
 
-CameraSource::CameraSource(std::unique_ptr<PacketSource> packets, const FrameFormat& format,
-                           const AssemblerOptions& options, SilenceRule silence)
-    : packets_{std::move(packets)}, format_{format}, options_{options}, silence_{silence} {}
+CameraSource::CameraSource(PacketSource& packets, const FramePlan& plan)
+    : packets_{packets}, format_{plan.format}, options_{plan.assembly}, silence_{plan.silence} {}
 
 void CameraSource::run(Feed& feed) {
     Assembler assembler{format_, options_, feed};
-    packets_->start();
+    packets_.start();
+    started_ = Clock::now().time_since_epoch();
+    report(assembler, feed);
     try {
         receive(assembler, feed);
     } catch (const DamagedCapture& damage) {
@@ -48,14 +50,14 @@ void CameraSource::run(Feed& feed) {
 
 void CameraSource::receive(Assembler& assembler, Feed& feed) {
     const PacketSource::Handler add = [&](const Datagram& datagram) { assembler.add(datagram); };
-    auto next_report = Clock::now();
+    auto next_report = Clock::now() + report_interval;
     while (ending_ == Ending::running && !assembler.done()) {
         if (feed.stop_requested()) {
             stop(assembler);
-        } else if (!packets_->read(add)) {
+        } else if (!packets_.read(add)) {
             assembler.give_up_on_remaining_frames();
             return;
-        } else if (const auto now = packets_->now()) {
+        } else if (const auto now = packets_.now()) {
             watch_silence(assembler, *now);
             warn_of_trouble(assembler, *now);
         }
@@ -69,8 +71,8 @@ void CameraSource::receive(Assembler& assembler, Feed& feed) {
 void CameraSource::stop(Assembler& assembler) {
     // What reached the socket before the stop belongs to the run.
     const auto stop_time = Clock::now().time_since_epoch();
-    while (packets_->now().value_or(stop_time) < stop_time && !assembler.done()) {
-        packets_->read([&](const Datagram& datagram) { assembler.add(datagram); });
+    while (packets_.now().value_or(stop_time) < stop_time && !assembler.done()) {
+        packets_.read([&](const Datagram& datagram) { assembler.add(datagram); });
     }
     assembler.close_for_stop();
     end(Ending::stopped, "stopped on request");
@@ -79,6 +81,9 @@ void CameraSource::stop(Assembler& assembler) {
 void CameraSource::watch_silence(Assembler& assembler, std::chrono::nanoseconds now) {
     const auto& numbering = assembler.numbering();
     const Seconds silence = now - assembler.last_heard();
+    if (!numbering && silence_.period && now - started_ > *silence_.period + first_frame_slack) {
+        end(Ending::interrupted, explain_no_frames(assembler));
+    }
     if (!numbering || silence < open_frame_timeout) {
         return;
     }
@@ -86,24 +91,24 @@ void CameraSource::watch_silence(Assembler& assembler, std::chrono::nanoseconds 
     if (!silence_.ends_run || assembler.done()) {
         return;
     }
-    const bool period_known = numbering->period() > 0s;
-    const Seconds least_wait = 2.5 * numbering->longest_period();
-    const Seconds rest_of_run =
-        numbering->period() * static_cast<double>(options_.frames - assembler.frames());
+    const Seconds period = std::max(numbering->period(), silence_.period.value_or(0s));
+    const bool period_known = period > 0s;
+    const Seconds least_wait = 2.5 * std::max(period, numbering->longest_period());
+    const Seconds rest_of_run = period * static_cast<double>(options_.frames - assembler.frames());
     const bool rest_is_overdue =
         options_.frames > 0 && silence > std::max(least_wait, 1.25 * rest_of_run + 1s);
     // After a single frame nothing says how long an exposure takes, so the wait is longer.
     const bool timed_out = silence > std::max(least_wait, silence_.timeout * (period_known ? 1 : 6));
     if (period_known && rest_is_overdue) {
         assembler.give_up_on_remaining_frames();
-    } else if (timed_out && options_.frames == 0) {
+    } else if (timed_out && options_.frames == 0 && !silence_.period) {
         end(Ending::finished, std::format("the camera has sent nothing for {:.1f} s", silence.count()));
     } else if (timed_out) {
         end(Ending::interrupted,
             std::format(
-                "the camera fell silent for {:.1f} s after {} of {} frames. If it waits for a trigger, use "
-                "--trigger external; otherwise check the camera and the fibre",
-                silence.count(), assembler.frames(), options_.frames));
+                "the camera fell silent for {:.1f} s after {} frames. If it waits for a trigger, choose the "
+                "external one; otherwise check the camera and the fibre",
+                silence.count(), assembler.frames()));
     }
 }
 
@@ -144,30 +149,30 @@ void CameraSource::end(Ending ending, std::string reason) {
 }
 
 Counters CameraSource::counters(const Assembler& assembler) const {
-    return packets_->counters() += assembler.counters();
+    return packets_.counters() += assembler.counters();
 }
 
 std::string CameraSource::explain_no_frames(const Assembler& assembler) const {
     const Counters seen = counters(assembler);
-    if (packets_->now()) {
+    if (packets_.now()) {
         return std::format(
             "no frame has arrived at {} ({} other datagrams have). Check that the camera is running and "
             "sends to this "
             "address, that the interface has an MTU of 9000, that no firewall is in the way, and that no "
             "other program "
             "has taken the stream; --camera IP opens it",
-            packets_->name(), seen.packets_received);
+            packets_.name(), seen.packets_received);
     }
     if (seen.packets_incomplete > 0) {
         return std::format(
             "{} holds no frame: {} datagrams lack some of their IP fragments, as they do in a capture "
             "filtered by port. Capture by host instead",
-            packets_->name(), seen.packets_incomplete);
+            packets_.name(), seen.packets_incomplete);
     }
     return std::format(
         "{} holds no frame from its start among its {} UDP datagrams ({} frames were skipped, and {} "
         "datagrams are not the camera's). Check the capture's interface and filter",
-        packets_->name(), seen.packets_received, seen.frames_skipped,
+        packets_.name(), seen.packets_received, seen.frames_skipped,
         seen.packets_malformed + seen.packets_oversized);
 }
 

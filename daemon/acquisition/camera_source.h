@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <memory>
 
 #include "daemon/input/packet_source.h"
 #include "daemon/wire/assembler.h"
@@ -30,13 +29,21 @@ struct SilenceRule {
     /// With an external trigger, silence never ends a run.
     bool ends_run = true;
     std::chrono::duration<double> timeout{10};
+    /// Set if this host triggers the camera. The first frame can then be overdue too.
+    std::optional<std::chrono::duration<double>> period{};
+};
+
+/// Which frames a job is to take.
+struct FramePlan {
+    FrameFormat format;
+    AssemblerOptions assembly{};
+    SilenceRule silence{};
 };
 
 /// The source of every camera job: feeds datagrams to the assembler, and decides when the run is over.
 class CameraSource : public Source {
 public:
-    CameraSource(std::unique_ptr<PacketSource> packets, const FrameFormat& format,
-                 const AssemblerOptions& options, SilenceRule silence);
+    CameraSource(PacketSource& packets, const FramePlan& plan);
 
     /// Throws InputError if no frame at all could be made of a capture, or if the geometry is wrong.
     void run(Feed& feed) override;
@@ -51,7 +58,7 @@ private:
     [[nodiscard]] Counters counters(const Assembler& assembler) const;
     [[nodiscard]] std::string explain_no_frames(const Assembler& assembler) const;
 
-    std::unique_ptr<PacketSource> packets_;
+    PacketSource& packets_;
     FrameFormat format_;
     AssemblerOptions options_;
     SilenceRule silence_;
@@ -59,6 +66,7 @@ private:
     std::string reason_;
     std::optional<std::chrono::nanoseconds> next_warning_;
     Counters warned_of_;
+    std::chrono::nanoseconds started_{};
 };
 
 }  // namespace fccd

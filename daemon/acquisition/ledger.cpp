@@ -44,10 +44,20 @@ void show_progress(const std::stop_token& stop, const Ledger& ledger,
 
 }  // namespace
 
+void Ledger::start_job(std::function<void()> on_ready) {
+    const std::scoped_lock lock{mutex_};
+    earlier_ += std::exchange(counted_, {}) += std::exchange(source_, {}).counters;
+    start_.reset();
+    on_ready_ = std::move(on_ready);
+}
+
 void Ledger::receive(std::span<const std::byte> source_report) {
     const std::scoped_lock lock{mutex_};
     source_ = from_bytes<SourceReport>(source_report);
     start_ = start_.value_or(std::chrono::steady_clock::now());
+    if (const auto on_ready = std::exchange(on_ready_, {})) {
+        on_ready();
+    }
 }
 
 void Ledger::add(const Counters& counters) {
@@ -68,6 +78,11 @@ SourceReport Ledger::source() const {
 Counters Ledger::counters() const {
     const std::scoped_lock lock{mutex_};
     return Counters{counted_} += source_.counters;
+}
+
+Counters Ledger::all_counters() const {
+    const std::scoped_lock lock{mutex_};
+    return (Counters{earlier_} += counted_) += source_.counters;
 }
 
 std::chrono::duration<double> Ledger::elapsed() const {

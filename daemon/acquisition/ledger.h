@@ -12,12 +12,17 @@ namespace fccd {
 /// The books of a job on the sink rank: what the source reported, plus what the sink counted. Thread-safe.
 class Ledger {
 public:
+    /// Opens the books of another job. `on_ready` is called when its source listens, and must not block.
+    void start_job(std::function<void()> on_ready);
+
     void receive(std::span<const std::byte> source_report);
     void add(const Counters& counters);
     void count_frames(FrameStatus status, std::uint64_t frames = 1);
 
     [[nodiscard]] SourceReport source() const;
     [[nodiscard]] Counters counters() const;
+    /// Of this job and all before it.
+    [[nodiscard]] Counters all_counters() const;
     /// From the source's first report to now.
     [[nodiscard]] std::chrono::duration<double> elapsed() const;
 
@@ -25,6 +30,8 @@ private:
     mutable std::mutex mutex_;
     SourceReport source_;
     Counters counted_;
+    Counters earlier_;
+    std::function<void()> on_ready_;
     std::optional<std::chrono::steady_clock::time_point> start_;
 };
 

@@ -11,7 +11,13 @@ namespace fccd {
 using Seconds = std::chrono::duration<double>;
 
 void RunSink::consume(std::span<const std::byte> result) {
-    const auto header = from_bytes<ReductionHeader>(result);
+    // The counters are those of the last form, which is the most reduced.
+    auto header = from_bytes<ReductionHeader>(result);
+    FrameForms forms = FrameForms::missing(header.frame.number, header.frame.timestamp());
+    for (; !result.empty(); result = result.subspan(header.size_bytes)) {
+        header = from_bytes<ReductionHeader>(result);
+        forms[header.storage] = view_reduction(result, gaps_);
+    }
     const FrameHeader& frame = header.frame;
     if (previous_) {
         add_missing(frame.index, frame,
@@ -21,12 +27,11 @@ void RunSink::consume(std::span<const std::byte> result) {
         add_missing(frame.index, frame, frame.period);
     }
 
-    const ReducedFrame reduced = view_reduction(result, gaps_);
-    storage_.append(reduced);
+    store_.append(forms);
     ++next_index_;
     previous_ = frame;
     Counters counters = header.counters;
-    counters.count_frames(reduced.status);
+    counters.count_frames(forms[header.storage].status);
     ledger_.add(counters);
 
     if (header.baseline && !std::exchange(warned_of_baseline_, true)) {
@@ -39,7 +44,7 @@ void RunSink::consume(std::span<const std::byte> result) {
         log::warning("frame {} is saturated: {} of its pixels are over the threshold", frame.index,
                      header.events);
     }
-    storage_.commit_if_due();
+    store_.commit_if_due();
 }
 
 void RunSink::failed(std::uint64_t /*item*/, std::string_view reason) {
@@ -58,20 +63,18 @@ void RunSink::finish() {
 void RunSink::add_missing(std::uint64_t end, const FrameHeader& anchor, Seconds period) {
     for (; next_index_ < end; ++next_index_) {
         const auto distance = static_cast<std::int64_t>(next_index_ - anchor.index);
-        storage_.append({.number = anchor.number + static_cast<std::uint64_t>(distance),
-                         .timestamp = anchor.timestamp() + period.count() * static_cast<double>(distance),
-                         .status = FrameStatus::missing});
+        store_.append(
+            FrameForms::missing(anchor.number + static_cast<std::uint64_t>(distance),
+                                anchor.timestamp() + period.count() * static_cast<double>(distance)));
         ledger_.count_frames(FrameStatus::missing);
-        storage_.commit_if_due();
+        store_.commit_if_due();
     }
 }
 
 void RunSink::check_dark_age(const FrameHeader& first) const {
-    const std::optional<Dark>& dark = storage_.description().dark;
-    if (dark && dark->timestamp > 0 &&
-        std::abs(first.timestamp() - dark->timestamp) > dark_max_age_.count()) {
+    if (dark_timestamp_ > 0 && std::abs(first.timestamp() - dark_timestamp_) > dark_max_age_.count()) {
         log::warning("the dark is stale: it was taken at {}, and this run at {}. Take a new dark",
-                     format_time(dark->timestamp), format_time(first.timestamp()));
+                     format_time(dark_timestamp_), format_time(first.timestamp()));
     }
 }
 

@@ -71,13 +71,15 @@ void RunStorage::open_next() {
     next_commit_ = std::chrono::steady_clock::now() + commit_interval;
 }
 
-void RunStorage::append(const ReducedFrame& frame) {
+void RunStorage::append(const FrameForms& forms) {
+    const ReducedFrame& frame = forms[description_.storage];
     if ((options_.roll_frames > 0 && file_->totals().frames_expected >= options_.roll_frames) ||
         (options_.roll_bytes > 0 && bytes_in_file_ >= options_.roll_bytes)) {
         close_current({books_(), true, "continues in " + next_path().filename().string()});
         open_next();
     }
     file_->append(frame);
+    ++frames_;
     bytes_in_file_ += frame.size_bytes();
     if (options_.live && frame.status == FrameStatus::whole) {
         output_->publish();
@@ -94,6 +96,7 @@ void RunStorage::commit_if_due() {
         throw Error{"{} was deleted or moved during the run", output_->path().string()};
     }
     file_->commit({books_()});
+    pipeline_.submit([this, frames = frames_] { flushed_frames_ = frames; });
     sync_in_background();
 }
 
@@ -110,6 +113,7 @@ void RunStorage::sync_in_background() {
 void RunStorage::close_current(const RunState& state) {
     const std::unique_ptr<RunFile> file = std::move(file_);
     file->close(state);
+    flushed_frames_ = frames_;
     if (sync_.valid()) {
         sync_.get();
     }

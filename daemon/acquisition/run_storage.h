@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <filesystem>
 #include <future>
 #include <memory>
 #include <vector>
 
+#include "daemon/acquisition/frame_store.h"
 #include "processing/fastccd/run_file.h"
 
 namespace fccd {
@@ -26,7 +28,7 @@ struct StorageOptions {
 };
 
 /// The files of one run: when they roll over, are committed, are synced and get their names.
-class RunStorage {
+class RunStorage : public FrameStore {
 public:
     /// Gives the books as they stand, for a commit.
     using Books = std::function<Counters()>;
@@ -34,10 +36,10 @@ public:
     /// Creates the first file.
     RunStorage(StorageOptions options, RunDescription description, Books books);
 
-    void append(const ReducedFrame& frame);
+    void append(const FrameForms& forms) override;
     /// Call often. Twice a second it makes the frames so far readable, and checks that the file is still
     /// there.
-    void commit_if_due();
+    void commit_if_due() override;
 
     /// Closes the last file and waits until it is on the disk.
     void close(bool complete, const std::string& reason);
@@ -52,6 +54,8 @@ public:
     [[nodiscard]] std::uint64_t size_bytes() const { return size_bytes_; }
     /// Thread-safe.
     [[nodiscard]] ChunkPipeline::Load load() const { return pipeline_.load(); }
+    /// Frames that would survive a kill. Thread-safe.
+    [[nodiscard]] std::uint64_t flushed_frames() const { return flushed_frames_; }
 
 private:
     [[nodiscard]] std::filesystem::path next_path() const;
@@ -65,6 +69,8 @@ private:
     std::vector<std::filesystem::path> older_files_;
     std::vector<std::filesystem::path> files_;
     std::uint64_t size_bytes_ = 0;
+    std::uint64_t frames_ = 0;
+    std::atomic<std::uint64_t> flushed_frames_ = 0;
 
     ChunkPipeline pipeline_;
     std::unique_ptr<OutputFile> output_;

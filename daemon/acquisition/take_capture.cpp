@@ -55,19 +55,19 @@ private:
 class BatchSource : public Source {
 public:
     explicit BatchSource(const Settings& settings)
-        : receiver_{ReceiverOptions::from(settings)},
+        : receiver_{open_receiver(ReceiverOptions::from(settings))},
           frames_{settings.count("frames")},
           silence_{settings.text("trigger") == "internal",
                    std::chrono::duration<double>{settings.real("timeout")}} {}
 
-    [[nodiscard]] Endpoint address() const { return receiver_.address(); }
+    [[nodiscard]] Endpoint address() const { return receiver_->address(); }
 
     void run(Feed& feed) override {
-        receiver_.start();
-        auto next_flush = receiver_.now();
+        receiver_->start();
+        auto next_flush = receiver_->now();
         while (!feed.stop_requested() && !has_all_frames() && !timed_out()) {
-            receiver_.read([&](const Datagram& datagram) { add(datagram, feed); });
-            if (const auto now = receiver_.now(); now && now >= next_flush) {
+            receiver_->read([&](const Datagram& datagram) { add(datagram, feed); });
+            if (const auto now = receiver_->now(); now && now >= next_flush) {
                 next_flush = *now + 100ms;
                 flush(feed, Ending::running);
             }
@@ -84,7 +84,7 @@ private:
     [[nodiscard]] bool has_all_frames() const { return frames_ > 0 && counters_.frames_expected >= frames_; }
 
     [[nodiscard]] bool timed_out() const {
-        return silence_.ends_run && last_heard_ && receiver_.now() > *last_heard_ + silence_.timeout;
+        return silence_.ends_run && last_heard_ && receiver_->now() > *last_heard_ + silence_.timeout;
     }
 
     void add(const Datagram& datagram, Feed& feed) {
@@ -110,11 +110,11 @@ private:
         if (batch_) {
             feed.submit(std::move(batch_));
         }
-        feed.report(bytes_of(
-            SourceReport{receiver_.counters() += counters_, counters_.frames_expected, feed.fill(), ending}));
+        feed.report(bytes_of(SourceReport{receiver_->counters() += counters_, counters_.frames_expected,
+                                          feed.fill(), ending}));
     }
 
-    UdpReceiver receiver_;
+    std::unique_ptr<UdpReceiver> receiver_;
     std::uint64_t frames_;
     SilenceRule silence_;
     Counters counters_;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "daemon/acquisition/run_sink.h"
+#include "daemon/acquisition/run_storage.h"
 #include "processing/core/log.h"
 #include "processing/fastccd/dark_file.h"
 #include "processing/fastccd/reduction_stage.h"
@@ -60,15 +61,6 @@ std::optional<Dark> dark_for(const Settings& settings, const Geometry& geometry,
     return dark;
 }
 
-/// Sends every rank what the stage needs of the sink rank's dark.
-void share(MPIFCCD& engine, Dark& dark) {
-    for (Dark::Range& range : dark.ranges) {
-        engine.broadcast(range.mean);
-        engine.broadcast(range.noise);
-    }
-    engine.broadcast(dark.pixel_mask);
-}
-
 RunDescription describe(const Request& request, const Geometry& geometry, const ReductionOptions& reduction,
                         std::optional<Dark> dark) {
     RunDescription description{geometry, reduction.storage, request.settings.values(), std::move(dark)};
@@ -87,10 +79,11 @@ Outcome stream_to_storage(CameraJob& job, std::shared_ptr<Stage> stage, Ledger& 
                           const Request& request) {
     std::optional<std::string> failure;
     try {
-        RunSink sink{ledger, storage,
+        const std::optional<Dark>& dark = storage.description().dark;
+        RunSink sink{ledger, storage, dark ? dark->timestamp : 0,
                      std::chrono::duration<double, std::ratio<3600>>{request.settings.real("dark_max_age")}};
         const ProgressLine progress{ledger, [&] { return storage.load(); }};
-        job.stream(std::move(stage), &sink);
+        job.stream(plan_frames(request.settings), std::move(stage), &sink, request.stop);
         sink.finish();
     } catch (const InputError& error) {
         if (ledger.counters().frames_whole == 0) {
@@ -133,7 +126,8 @@ Outcome stream_to_storage(CameraJob& job, std::shared_ptr<Stage> stage, Ledger& 
 }  // namespace
 
 Outcome take_run(MPIFCCD& engine, const Request& request) {
-    const Geometry geometry = Geometry::parse(request.settings.required("geometry"));
+    const FramePlan plan = plan_frames(request.settings);
+    const Geometry& geometry = plan.format.geometry();
     const ReductionOptions reduction = reduction_options(request.settings);
     const StorageOptions output = storage_options(request);
 
@@ -145,10 +139,11 @@ Outcome take_run(MPIFCCD& engine, const Request& request) {
         }
     });
     if (dark && reduction.storage != Storage::raw) {
-        share(engine, *dark);
+        share_dark(engine, *dark);
     }
     auto stage = std::make_shared<ReductionStage>(geometry, reduction, dark ? &*dark : nullptr);
-    CameraJob job{engine, request, geometry};
+    CameraJob job{engine, request.settings, request.capture};
+    job.prepare(plan.format);
 
     Ledger ledger;
     std::optional<RunStorage> storage;
@@ -161,7 +156,7 @@ Outcome take_run(MPIFCCD& engine, const Request& request) {
     if (storage) {
         return stream_to_storage(job, std::move(stage), ledger, *storage, request);
     }
-    job.stream(std::move(stage), nullptr);
+    job.stream(plan, std::move(stage), nullptr, request.stop);
     return {};
 }
 

@@ -24,7 +24,7 @@ public:
 
     virtual ~PacketSource() = default;
 
-    /// Called once, on the thread that will read.
+    /// Called at the start of each job, on the thread that will read.
     virtual void start() {}
 
     /// Hands over the next few datagrams, or returns within a twentieth of a second. False at the end.

@@ -92,6 +92,7 @@ struct UdpReceiver::Socket {
 ReceiverOptions ReceiverOptions::from(const Settings& settings) {
     ReceiverOptions options{.listen = Endpoint::parse(settings.text("listen"), "--listen"),
                             .socket_bytes = static_cast<std::size_t>(settings.real("socket_mib") * mebibyte)};
+    options.announces = settings.command() != "serve";  // which says so once, not for each run
     if (!settings.text("camera").empty()) {
         options.camera = Endpoint::parse(settings.text("camera"), "--camera", camera_data_port);
     }
@@ -124,9 +125,6 @@ UdpReceiver::~UdpReceiver() = default;
 
 void UdpReceiver::start() {
     const Priority priority = raise_thread_priority();
-    if (const std::string shortfall = socket_shortfall(); !shortfall.empty()) {
-        log::warning("{}", shortfall);
-    }
     const auto set_up_ended = std::chrono::steady_clock::now().time_since_epoch();
     while (receive_batch([](const Datagram&) {}) == batch_packets && now_ < set_up_ended) {
     }
@@ -142,8 +140,11 @@ void UdpReceiver::start() {
                 options_.camera->text(), name(), error.message()};
         }
     }
-    log::info("listening on {} (socket buffer {:.4g} MiB, {} priority)", name(),
-              static_cast<double>(socket_bytes()) / mebibyte, name_of(priority));
+    last_batch_ = 0;
+    if (options_.announces) {
+        log::info("listening on {} (socket buffer {:.4g} MiB, {} priority)", name(),
+                  static_cast<double>(socket_bytes()) / mebibyte, name_of(priority));
+    }
 }
 
 bool UdpReceiver::read(const Handler& handler) {
@@ -213,6 +214,14 @@ std::string UdpReceiver::socket_shortfall() const {
         "full frames/s, and one of {:.1f} ms at line rate. Raise it with: sudo sysctl net.core.rmem_max={}",
         granted / mebibyte, static_cast<double>(options_.socket_bytes) / mebibyte,
         packet_ms / paper_packets_per_s, packet_ms / line_packets_per_s, options_.socket_bytes);
+}
+
+std::unique_ptr<UdpReceiver> open_receiver(const ReceiverOptions& options) {
+    auto receiver = std::make_unique<UdpReceiver>(options);
+    if (const std::string shortfall = receiver->socket_shortfall(); !shortfall.empty()) {
+        log::warning("{}", shortfall);
+    }
+    return receiver;
 }
 
 Priority raise_thread_priority() {

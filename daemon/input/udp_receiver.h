@@ -12,6 +12,8 @@ struct ReceiverOptions {
     /// If set, it is sent the datagram that opens its stream.
     std::optional<Endpoint> camera{};
     std::size_t socket_bytes = 0;
+    /// Whether `start` prints `listening`.
+    bool announces = true;
 
     [[nodiscard]] static ReceiverOptions from(const Settings& settings);
 };
@@ -25,7 +27,7 @@ public:
     UdpReceiver(const UdpReceiver&) = delete;
     UdpReceiver& operator=(const UdpReceiver&) = delete;
 
-    /// Raises this thread's priority, drops what arrived during set-up, and prints `listening`.
+    /// Raises this thread's priority, and drops what arrived before.
     void start() override;
     bool read(const Handler& handler) override;
     [[nodiscard]] std::optional<std::chrono::nanoseconds> now() const override { return now_; }
@@ -51,6 +53,9 @@ private:
     std::size_t last_batch_ = 0;
     std::uint32_t drops_before_start_ = 0;
 };
+
+/// A receiver for taking data, with a warning if its socket buffer is smaller than was asked for.
+[[nodiscard]] std::unique_ptr<UdpReceiver> open_receiver(const ReceiverOptions& options);
 
 enum class Priority : std::uint8_t { normal, raised, real_time };
 

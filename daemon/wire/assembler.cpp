@@ -198,7 +198,7 @@ void Assembler::close(FrameBuilder& frame) {
         closed.item.reset();  // its own end was lost, so the last length seen has to speak for it
     }
     if (!first_) {
-        const bool under_way = header.lost[0];
+        const bool under_way = header.lost[0] && !options_.starts_on_a_frame;
         counters_.frames_skipped = std::max<std::uint64_t>(under_way ? 1 : 0, options_.skip_frames);
         first_ = header.number + counters_.frames_skipped;
     }

@@ -15,6 +15,8 @@ struct AssemblerOptions {
     /// Frame numbers in the run. 0 means no limit.
     std::uint64_t frames = 0;
     std::uint64_t skip_frames = 0;
+    /// Whether the camera starts after the assembler, so that an incomplete first frame is a loss.
+    bool starts_on_a_frame = false;
     /// Whether to wait for a free slot, as a capture can, or to drop the frame.
     bool wait_for_slots = true;
     /// If set, no other host is heard.

@@ -16,6 +16,7 @@ struct Endpoint {
     [[nodiscard]] static Endpoint parse(std::string_view text, std::string_view flag,
                                         std::optional<std::uint16_t> default_port = {});
     [[nodiscard]] std::string text() const;
+    [[nodiscard]] bool is_loopback() const { return address >> 24U == 127; }
 
     bool operator==(const Endpoint&) const = default;
 };

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+#include <iterator>
 #include <mutex>
 #include <string>
 
@@ -25,7 +28,17 @@ void write(std::string_view text) {
 }  // namespace
 
 void line(std::string_view text) {
-    write(std::string{text} + '\n');
+    // systemd's journal takes a line's priority from a prefix.
+    static const bool to_journal = std::getenv("JOURNAL_STREAM") != nullptr;  // NOLINT(concurrency-mt-unsafe)
+    std::string whole;
+    if (to_journal && !on_terminal()) {
+        whole = std::format(
+            "<{}>", 6 - (text.starts_with("warning:") ? 2 : 0) - (text.starts_with("error:") ? 3 : 0));
+    }
+    // What a client wrote into a PV must not pass for a line of ours, or steer a terminal.
+    std::ranges::replace_copy_if(
+        text, std::back_inserter(whole), [](unsigned char c) { return c < ' '; }, '?');
+    write(whole + '\n');
 }
 
 void progress(std::string_view text) {

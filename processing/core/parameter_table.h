@@ -7,7 +7,8 @@
 
 namespace fccd {
 
-/// One setting. Its row in the table gives the flag, the TOML key, the file's metadata and the manual.
+/// One setting. Its row in the table gives the flag, the TOML key, the PV, the file's metadata and
+/// the manual.
 struct Parameter {
     enum class Type : std::uint8_t { flag, integer, real, text, path, choice };
 
@@ -21,8 +22,12 @@ struct Parameter {
     std::string_view range;
     std::string_view unit;
     std::string_view help;
+    /// Its name in `fccd serve`, after the prefix. Empty if it is fixed once the daemon has started.
+    std::string_view pv{};
 
     [[nodiscard]] bool applies_to(std::string_view command) const;
+    /// The two ends of a number's range.
+    [[nodiscard]] std::pair<std::string_view, std::string_view> limits() const;
     /// As in "--ring-mib".
     [[nodiscard]] std::string flag() const;
     /// What follows the flag in a usage line, as in "FILE".

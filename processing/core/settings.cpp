@@ -10,54 +10,61 @@ namespace fccd {
 namespace {
 
 template <typename T>
-T parse_in_range(const Parameter& parameter, std::string_view text, std::string_view kind) {
-    const std::size_t dots = parameter.range.find("..");
-    const std::string_view low = parameter.range.substr(0, dots);
-    const std::string_view high = parameter.range.substr(dots + 2);
+T parse_in_range(const Parameter& parameter, std::string_view label, std::string_view text,
+                 std::string_view kind) {
+    const auto [low, high] = parameter.limits();
     const std::optional<T> number = parse_number<T>(text);
     if (number && number >= parse_number<T>(low) && number <= parse_number<T>(high)) {
         return *number;
     }
-    throw InputError{"{} must be {} from {} to {}, not '{}'", parameter.flag(), kind, low, high, text};
+    throw InputError{"{} must be {} from {} to {}, not '{}'", label, kind, low, high, text};
 }
 
-std::string parse_choice(const Parameter& parameter, std::string_view text, std::string_view choices) {
-    std::string choice = lower_case(trim(text));
-    if (!std::ranges::contains(split(choices, "|"), choice)) {
-        throw InputError{"{} must be one of {}, not '{}'", parameter.flag(), choices, text};
+std::string parse_choice(std::string_view label, std::string_view text, std::string_view choices) {
+    for (const std::string_view choice : split(choices, "|")) {
+        if (lower_case(choice) == lower_case(trim(text))) {
+            return std::string{choice};
+        }
     }
-    return choice;
+    throw InputError{"{} must be one of {}, not '{}'", label, choices, text};
 }
 
-Value parse(const Parameter& parameter, std::string_view text) {
+}  // namespace
+
+Value parse_value(const Parameter& parameter, std::string_view label, std::string_view text) {
     using Type = Parameter::Type;
     switch (parameter.type) {
         case Type::flag:
-            return parse_choice(parameter, text, "true|false") == "true";
+            return parse_choice(label, text, "true|false") == "true";
         case Type::integer:
-            return parse_in_range<std::int64_t>(parameter, text, "a whole number");
+            return parse_in_range<std::int64_t>(parameter, label, text, "a whole number");
         case Type::real:
-            return parse_in_range<double>(parameter, text, "a number");
+            return parse_in_range<double>(parameter, label, text, "a number");
         case Type::choice:
-            return parse_choice(parameter, text, parameter.range);
+            return parse_choice(label, text, parameter.range);
         default:
             return std::string{text};
     }
 }
 
-}  // namespace
+std::string to_text(const Value& value) {
+    return std::visit([](const auto& held) { return std::format("{}", held); }, value);
+}
 
 Settings::Settings(std::string_view command) : command_{command} {
     for (const Parameter& row : parameter_table()) {
         if (row.applies_to(command)) {
-            values_.emplace(row.name,
-                            row.default_text.empty() ? std::string{} : parse(row, row.default_text));
+            values_.emplace(row.name, row.default_text.empty()
+                                          ? std::string{}
+                                          : parse_value(row, row.name, row.default_text));
         }
     }
 }
 
 void Settings::set(std::string_view name, std::string_view text) {
-    values_[std::string{name}] = parse(parameter(name), text);
+    const Parameter& row = parameter(name);
+    values_[std::string{name}] = parse_value(row, row.flag(), text);
+    given_.emplace(name);
 }
 
 const std::string& Settings::required(std::string_view name) const {

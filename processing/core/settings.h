@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -13,6 +14,11 @@ namespace fccd {
 
 using Value = std::variant<bool, std::int64_t, double, std::string>;
 using NamedValues = std::map<std::string, Value, std::less<>>;
+
+/// Throws InputError, naming `label` and what is allowed, if `text` is not a value of the parameter.
+[[nodiscard]] Value parse_value(const Parameter& parameter, std::string_view label, std::string_view text);
+/// Text that parses to the same value again.
+[[nodiscard]] std::string to_text(const Value& value);
 
 /// The values of one command's parameters, each checked against the table as it is set.
 class Settings {
@@ -39,6 +45,8 @@ public:
     /// As `text`, but throws InputError if it is empty.
     [[nodiscard]] const std::string& required(std::string_view name) const;
 
+    /// Whether it was set, as opposed to being the default.
+    [[nodiscard]] bool given(std::string_view name) const { return given_.contains(name); }
     /// Null if this command has no such parameter.
     [[nodiscard]] const Parameter* find(std::string_view name) const;
     [[nodiscard]] const std::string& command() const { return command_; }
@@ -50,6 +58,7 @@ private:
 
     std::string command_;
     NamedValues values_;
+    std::set<std::string, std::less<>> given_;
 };
 
 /// Applies a TOML file: first its top-level keys, then those in the table named after the command.

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <ctime>
-#include <format>
+#include <fstream>
+
+#include "processing/core/error.h"
 
 namespace fccd {
 
@@ -30,6 +33,24 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
         first = text.find_first_not_of(separators, end);
     }
     return pieces;
+}
+
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes) {
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(path, error);
+    if (!error && size > most_bytes) {
+        throw InputError{"{} has {}, and a file of its kind has at most {}", path.string(),
+                         format_bytes(size), format_bytes(most_bytes)};
+    }
+    std::string text(error ? 0 : size, '\0');
+    if (error || !std::ifstream{path, std::ios::binary}.read(text.data(), std::ssize(text))) {
+        throw InputError{"cannot read {}: {}", path.string(), error ? error.message() : errno_text()};
+    }
+    return text;
+}
+
+double seconds_now() {
+    return std::chrono::duration<double>{std::chrono::system_clock::now().time_since_epoch()}.count();
 }
 
 std::string format_bytes(std::uint64_t bytes) {

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,12 @@ namespace fccd {
 
 /// The non-empty pieces of `text` between any of the `separators`.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// The whole file. Throws InputError if it cannot be read, or is longer than `most_bytes`.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t most_bytes);
+
+/// The present, in seconds since 1970.
+[[nodiscard]] double seconds_now();
 
 /// As in "1.5 GB".
 [[nodiscard]] std::string format_bytes(std::uint64_t bytes);

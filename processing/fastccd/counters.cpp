@@ -63,6 +63,13 @@ Counters& Counters::operator+=(const Counters& other) {
     return *this;
 }
 
+Counters& Counters::operator-=(const Counters& other) {
+    for (const CounterInfo& counter : table) {
+        this->*counter.member -= other.*counter.member;
+    }
+    return *this;
+}
+
 std::span<const CounterInfo> counter_table() {
     return table;
 }

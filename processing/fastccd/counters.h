@@ -46,6 +46,7 @@ struct Counters {
     [[nodiscard]] bool frames_lost() const { return frames_whole != frames_expected; }
 
     Counters& operator+=(const Counters& other);
+    Counters& operator-=(const Counters& other);
 };
 
 struct CounterInfo {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -38,10 +39,30 @@ struct ReducedFrame {
     [[nodiscard]] std::size_t size_bytes() const;
 };
 
-/// Starts the result of reducing one frame. The arrays follow, widest first so that each is aligned:
+/// One frame in each storage that it was reduced to. The others have its number, time and status only.
+struct FrameForms {
+    std::array<ReducedFrame, 3> forms;
+
+    [[nodiscard]] ReducedFrame& operator[](Storage storage) {
+        return forms.at(static_cast<std::size_t>(storage));
+    }
+    [[nodiscard]] const ReducedFrame& operator[](Storage storage) const {
+        return forms.at(static_cast<std::size_t>(storage));
+    }
+
+    [[nodiscard]] static FrameForms missing(std::uint64_t number, double timestamp) {
+        const ReducedFrame frame{.number = number, .timestamp = timestamp};
+        return {{frame, frame, frame}};
+    }
+};
+
+/// Starts each form of a reduced frame. The arrays follow, widest first so that each is aligned:
 /// dense, index, flagged_index, intensity, flagged_word, raw.
 struct ReductionHeader {
     FrameHeader frame{};
+    Storage storage = Storage::sparse;
+    /// From the start of this header to where that of another form of the frame may start.
+    std::size_t size_bytes = sizeof(ReductionHeader);
     Counters counters{};
     std::optional<BaselineShift> baseline{};
     std::size_t dense_pixels = 0;

@@ -47,12 +47,13 @@ ReductionStage::ReductionStage(const Geometry& geometry, const ReductionOptions&
 }
 
 void ReductionStage::process(std::span<std::byte> item, Buffer& result) {
-    ReductionHeader header{.frame = from_bytes<FrameHeader>(item)};
+    ReductionHeader header{.frame = from_bytes<FrameHeader>(item), .storage = options_.storage};
     const Words words = pixel_words(item, geometry_);
     header.frame.list_gaps(gaps_);
     flagged_index_.clear();
     flagged_word_.clear();
-    result.resize(sizeof header);
+    const std::size_t start = result.size();
+    result.resize(start + sizeof header);
 
     if (!calibration_) {
         append_raw(words, header, result);
@@ -70,7 +71,10 @@ void ReductionStage::process(std::span<std::byte> item, Buffer& result) {
         header.counters.baseline_alarms = header.baseline ? 1 : 0;
     }
     header.flagged = flagged_index_.size();
-    std::ranges::copy(bytes_of(header), result.bytes().begin());
+    result.resize((result.size() + alignof(ReductionHeader) - 1) / alignof(ReductionHeader) *
+                  alignof(ReductionHeader));
+    header.size_bytes = result.size() - start;
+    std::ranges::copy(bytes_of(header), result.bytes().subspan(start).begin());
 }
 
 void ReductionStage::append_sparse(Words words, const Calibration& calibration, ReductionHeader& header,

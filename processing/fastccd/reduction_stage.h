@@ -16,9 +16,11 @@ struct ReductionOptions {
     std::array<std::int32_t, pixel_word::ranges> multipliers{1, 4, 8};
     /// A sparse run keeps the raw image of one frame in this many. 0 keeps none.
     std::uint64_t snapshot_every = 0;
+
+    bool operator==(const ReductionOptions&) const = default;
 };
 
-/// Turns a frame item into a result that `view_reduction` reads.
+/// Turns a frame item into the form that `view_reduction` reads, and appends that to the result.
 class ReductionStage : public Stage {
 public:
     /// `dark` may be null for raw storage only.

@@ -1,9 +1,11 @@
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import cin
 import pytest
+from beamline import Daemon, tool
 from harness import ROOT, Background, Run, fccd, write_capture
 
 
@@ -52,3 +54,19 @@ def emulated_loop():
     fccd("emulate --geometry 960x92 --frames 15 --out loop.pcap")
     fccd("replay loop.pcap --geometry 960x92 --storage raw --out loop.h5")
     return Run("loop.h5").images()
+
+
+@pytest.fixture(scope="session")
+def _repeater():
+    """Otherwise the first client starts one that outlives the tests, and keeps their pipes open."""
+    with subprocess.Popen([tool("caRepeater")], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as repeater:
+        yield
+        repeater.kill()
+
+
+@pytest.fixture
+def daemon(_repeater):
+    """With its emulated camera. No test may make it take a forbidden step."""
+    daemon = Daemon("--emulate --ranks 2")
+    yield daemon
+    assert daemon.stop().summary["violations"] == []

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "daemon/acquisition/run_storage.h"
 #include "processing/fastccd/run_reader.h"
 #include "tests/support/scratch_folder.h"
 
@@ -14,7 +15,7 @@ TEST(RunSink, GivesFailedAndLostFramesTheirPlaceInTime) {
     const test::ScratchFolder folder;
     Ledger ledger;
     RunStorage storage{{.path = folder / "run.h5"}, {{960, 2}}, [&] { return ledger.counters(); }};
-    RunSink sink{ledger, storage, 1h};
+    RunSink sink{ledger, storage, 0, 1h};
     const auto deliver = [&](std::uint64_t index, std::chrono::seconds time) {
         Buffer result;
         result.append(bytes_of(

@@ -52,9 +52,9 @@ std::vector<Buffer> emulate(const Geometry& geometry, std::string_view scene, do
     settings.set("geometry", geometry.text());
     settings.set("scene", scene);
     settings.set("occupancy", std::to_string(occupancy));
-    settings.set("frames", std::to_string(frames > 0 ? frames : working_set_bytes / format.item_bytes()));
     ItemOutput output{format};
-    EmulatedCamera{settings}.run(output, StopFlag{false});
+    EmulatedCamera{settings}.run({frames > 0 ? frames : working_set_bytes / format.item_bytes(), {}}, output,
+                                 StopFlag{false});
     return std::move(output.items);
 }
 

@@ -1,5 +1,6 @@
 #include <print>
 
+#include "daemon/station/channel_table.h"
 #include "tools/commands/commands.h"
 
 namespace fccd {
@@ -37,6 +38,19 @@ void print_counters() {
     }
 }
 
+void print_pvs() {
+    std::println("\n## PVs\n\nEach name follows the prefix. [EPICS](epics.md) says how they work together.");
+    std::println("\n| PV | Kind | Values | Meaning |\n|---|---|---|---|");
+    for (const Channel& channel : channel_table()) {
+        const bool has_values =
+            channel.role != Channel::Role::status || channel.row.type == Parameter::Type::choice;
+        std::println(
+            "| `{}` | {} | {} {} | {} |", channel.name(),
+            std::array{"setting", "action", "switch", "status"}.at(static_cast<std::size_t>(channel.role)),
+            has_values ? code(channel.row.range) : "", channel.row.unit, channel.row.help);
+    }
+}
+
 }  // namespace
 
 Summary run_reference(const Invocation& /*call*/) {
@@ -46,6 +60,7 @@ Summary run_reference(const Invocation& /*call*/) {
     print_commands();
     print_settings();
     print_counters();
+    print_pvs();
     return {};
 }
 

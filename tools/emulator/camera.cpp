@@ -23,12 +23,10 @@ EmulatedCamera::EmulatedCamera(const Settings& settings)
       sensor_{format_.geometry(), settings.count("seed")},
       scene_{make_scene(settings, sensor_)},
       faults_{settings.text("faults"), format_.packets(), settings.count("seed")},
-      frames_{settings.count("frames") > 0 ? settings.count("frames") : UINT64_MAX},
-      period_{1 / settings.real("fps")},
       gain_{settings.text("gain")},
       noise_key_{static_cast<std::uint64_t>(settings.text("scene").front())},
       wire_number_{static_cast<std::uint16_t>(settings.count("first_number"))} {
-    const std::uint64_t prepared_frames = std::min<std::uint64_t>(scene_->loop_frames(), frames_);
+    const std::uint64_t prepared_frames = scene_->loop_frames();
     prepared_.resize(prepared_frames * format_.frame_bytes());
     std::span<std::byte> rest = prepared_.bytes();
     for (std::uint64_t frame = 0; frame < prepared_frames; ++frame) {
@@ -39,32 +37,36 @@ EmulatedCamera::EmulatedCamera(const Settings& settings)
     }
 }
 
-std::uint64_t EmulatedCamera::run(PacketOutput& output, const StopFlag& stop) {
-    Seconds paused{};
-    std::uint64_t frame = 0;
-    for (; frame < frames_; ++frame, ++wire_number_) {
+std::uint64_t EmulatedCamera::run(const Burst& burst, PacketOutput& output, const StopFlag& stop) {
+    burst_ = burst;
+    Seconds paused = burst.delay;
+    std::uint64_t exposed = 0;
+    for (; burst.frames == 0 || exposed < burst.frames; ++exposed, ++next_frame_, ++wire_number_) {
+        const std::uint64_t frame = next_frame_;
         paused += Seconds{faults_.amount(Kind::pause, frame)};
         pedestal_shift_ += static_cast<float>(faults_.amount(Kind::shift, frame));
         if (faults_.strikes(Kind::restart, frame)) {
             wire_number_ = 0;
         }
-        const Seconds start = paused + period_ * static_cast<double>(frame);
+        const Seconds start = paused + burst.period * static_cast<double>(exposed);
         while (!stop && !output.advance_to(std::chrono::round<std::chrono::nanoseconds>(start))) {
         }
         if (stop) {
             break;
         }
         send_frame(frame, start, output);
+        unlit_frames_ += burst.shutter_open ? 0 : 1;
     }
     if (overtaken_.size() > 0) {
         send(overtaken_.bytes(), output);
+        overtaken_.clear();
     }
-    return frame;
+    return exposed;
 }
 
 void EmulatedCamera::send_frame(std::uint64_t frame, Seconds start, PacketOutput& output) {
     const bool lost = faults_.strikes(Kind::skip, frame) || faults_.strikes(Kind::frame_loss, frame);
-    const Seconds interval = std::min(period_ / format_.packets(), slowest_packet_interval);
+    const Seconds interval = std::min(burst_.period / format_.packets(), slowest_packet_interval);
     for (std::size_t position = 0; position < format_.packets(); ++position) {
         packet_.resize(packet_header_bytes + format_.payload_bytes(position));
         write_packet_header(packet_.bytes(), static_cast<std::uint8_t>(position), wire_number_);
@@ -85,8 +87,8 @@ void EmulatedCamera::send_frame(std::uint64_t frame, Seconds start, PacketOutput
 
 void EmulatedCamera::fill_payload(std::uint64_t frame, std::size_t position, std::span<std::byte> payload) {
     const std::size_t loop = scene_->loop_frames();
-    if (loop == 0 || pedestal_shift_ != 0) {
-        render(loop == 0 ? frame : frame % loop, position, payload);
+    if (loop == 0 || pedestal_shift_ != 0 || burst_.range != 0 || !burst_.shutter_open) {
+        render(frame, position, payload);
         return;
     }
     const std::size_t offset = frame % loop * format_.frame_bytes() + position * packet_payload_bytes;
@@ -103,20 +105,30 @@ void EmulatedCamera::render(std::uint64_t frame, std::size_t position, std::span
         const auto words =
             view_as<std::uint16_t>(payload.subspan(pixels_begin - begin, pixels_end - pixels_begin));
         const std::size_t first_word = (pixels_begin - flush_bytes) / sizeof(std::uint16_t);
-        const std::size_t forced = gain_ == "x4" ? 1 : 2;
-        const std::size_t range = gain_ == "cycle" ? frame % pixel_word::ranges : forced;
-        charge_.resize(words.size());
-        scene_->expose(frame, first_word, charge_);
+        charge_.assign(words.size(), 0);
+        if (burst_.shutter_open) {
+            scene_->expose(frame - unlit_frames_, first_word, charge_);
+        }
         for (float& charge : charge_) {
             charge += pedestal_shift_;
         }
-        sensor_.read_out(first_word, charge_, hash_of(noise_key_, frame), gain_ == "auto" ? 0 : range, words);
+        sensor_.read_out(first_word, charge_, hash_of(noise_key_, frame), range_of(frame), words);
     }
 
     const std::size_t tail_begin = format_.frame_bytes() - tail_bytes;
     for (std::size_t offset = std::max(begin, tail_begin); offset < end; ++offset) {
         payload[offset - begin] = frame_tail.at(offset - tail_begin);
     }
+}
+
+std::size_t EmulatedCamera::range_of(std::uint64_t frame) const {
+    if (burst_.range != 0 || gain_ == "auto") {
+        return burst_.range;
+    }
+    if (gain_ == "cycle") {
+        return frame % pixel_word::ranges;
+    }
+    return gain_ == "x4" ? 1 : 2;
 }
 
 void EmulatedCamera::send_with_faults(std::uint64_t frame, std::size_t position, PacketOutput& output) {

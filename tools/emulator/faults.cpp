@@ -18,7 +18,7 @@ constexpr auto forms = std::to_array<std::string_view>(
     {"drop@FRAME:PACKET[+COUNT]", "swap@FRAME:PACKET", "duplicate@FRAME:PACKET[+COUNT]", "stray@FRAME:PACKET",
      "junk@FRAME:PACKET", "bad@FRAME:PACKET[+COUNT]", "skip@FRAME[+COUNT]", "restart@FRAME",
      "pause@FRAME=SECONDS", "shift@FRAME=COUNTS", "loss=CHANCE", "frame-loss=CHANCE", "reorder=CHANCE",
-     "duplicates=CHANCE", "trailers=CHANCE"});
+     "duplicates=CHANCE", "trailers=CHANCE", "control-loss=CHANCE"});
 
 std::string_view name_in(std::string_view text) {
     return text.substr(0, text.find_first_of("@="));

@@ -28,6 +28,7 @@ public:
         reorder,
         duplicates,
         trailers,
+        control_loss,
     };
 
     /// Throws InputError for text that is not a list of faults.

@@ -1,0 +1,338 @@
+#include "daemon/station/acquirer.h"
+
+#include "daemon/acquisition/dark_job.h"
+#include "daemon/acquisition/run_sink.h"
+#include "processing/core/log.h"
+#include "processing/core/text.h"
+#include "processing/fastccd/dark_file.h"
+
+namespace fccd {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr auto check_in_interval = 500ms;
+/// The longest that a frame takes to be read out and sent.
+constexpr auto readout_time = 50ms;
+/// A run that broke off further from its end than this is not filled up with missing frames.
+constexpr std::uint64_t most_padding = 100'000;
+
+/// Runs `step`, and returns what went wrong in it. A lost rank is beyond that.
+std::string failure_of(const std::function<void()>& step) {
+    try {
+        step();
+        return {};
+    } catch (const RankLost&) {
+        throw;
+    } catch (const std::exception& error) {
+        return error.what();
+    }
+}
+
+void throw_if(const std::string& failure) {
+    if (!failure.empty()) {
+        throw Error{"{}", failure};
+    }
+}
+
+}  // namespace
+
+Acquirer::Acquirer(const Parts& parts) : parts_{parts}, board_{parts.board} {
+    board_.on_command("cam1:Acquire", [this](bool start) { start ? request(false) : stop(); });
+    board_.on_command("Dark1:Take", [this](bool start) {
+        if (start) {
+            request(true);
+        } else if (board_.on("Dark1:Take")) {
+            stop();
+        }
+    });
+}
+
+void Acquirer::request(bool darks) {
+    const std::scoped_lock lock{mutex_};
+    if (job_ && job_->darks != darks) {
+        throw InputError{"the camera is busy {}. Stop that first", job_->darks ? "with darks" : "acquiring"};
+    }
+    if (job_) {
+        return;
+    }
+    job_ = std::make_shared<Job>(freeze(darks));
+    stop_ = stopped_by_user_ = false;
+    board_.set("Status1:Geometry_RBV", job_->recipe.geometry.text());
+    // Even a run that is refused shows both edges, or a scan would wait for ever.
+    show_state(darks ? "Darks" : "Acquiring", "Acquire");
+    board_.set_on("cam1:AcquireBusy", !darks);
+    board_.set_command(darks ? "Dark1:Take" : "cam1:Acquire", true);
+    requested_.notify_one();
+}
+
+Acquirer::Job Acquirer::freeze(bool darks) {
+    parts_.setup.freeze();
+    const Recipe recipe = parts_.setup.recipe();
+    const std::uint64_t frames = darks
+                                     ? board_.count("Dark1:NumFrames")
+                                     : std::array<std::uint64_t, 3>{1, board_.count("cam1:NumImages"), 0}.at(
+                                           board_.index("cam1:ImageMode"));
+    const bool controlled = parts_.panel.has_camera();
+    const auto trigger = static_cast<reg::Word>(darks && controlled ? 0 : board_.index("cam1:TriggerMode"));
+    const std::uint64_t over_exposed = trigger == 0 ? board_.count("cam1:FrameStr") : 0;
+    const Exposures exposures{
+        Seconds{board_.real("cam1:AcquireTime")}, Seconds{board_.real("cam1:AcquirePeriod")},
+        frames > 0 ? frames + over_exposed : 0, trigger, board_.count("cam1:FrameStr") > 0};
+    Job job{darks,
+            recipe,
+            {FrameFormat{recipe.geometry},
+             {.frames = frames, .skip_frames = over_exposed, .starts_on_a_frame = controlled},
+             {trigger == 0, std::max(Seconds{parts_.settings.real("timeout")}, 2.5 * exposures.exposure)}},
+            exposures,
+            {parts_.writers[0]->wanted(), parts_.writers[1]->wanted()},
+            board_.index("cam1:FCRICGain"),
+            std::chrono::duration<double, std::ratio<3600>>{board_.real("Dark1:MaxAge")}};
+    job.refusal = failure_of([&] {
+        job.plan.format = FrameFormat{recipe.geometry, board_.integer("cam1:ExtraBytes")};
+        parts_.panel.reserve();
+    });
+    return job;
+}
+
+void Acquirer::stop() {
+    const std::scoped_lock lock{mutex_};
+    if (job_ && !stopped_by_user_.exchange(true)) {
+        stop_ = true;
+        show_state("Draining", "Aborting");
+    }
+}
+
+void Acquirer::prepare(Crew& crew) const {
+    const Recipe recipe = parts_.setup.recipe();
+    crew.prepare(recipe, FrameFormat{recipe.geometry});
+}
+
+void Acquirer::serve(Crew& crew, const StopFlag& quit) {
+    while (!quit) {
+        std::unique_lock lock{mutex_};
+        requested_.wait_for(lock, check_in_interval, [this] { return job_ != nullptr; });
+        const std::shared_ptr<Job> job = job_;
+        lock.unlock();
+        if (job) {
+            work(crew, *job);
+        } else if (crew.check_in()) {
+            return;
+        } else {
+            throw_if(failure_of([&] { prepare(crew); }));  // now, so that the next run starts at once
+        }
+    }
+}
+
+void Acquirer::work(Crew& crew, Job& job) {
+    running_ = &job;
+    frames_in_run_ = 0;
+    parts_.ledger.start_job({});
+    parts_.health.start_run();
+    try {
+        finish(job, failure_of([&] { job.darks ? take_darks(crew, job) : take_run(crew, job); }));
+    } catch (const RankLost& error) {
+        failure_of([&] { parts_.panel.call(&CameraControl::stop_triggers); });
+        finish(job, error.what());
+        throw;
+    }
+}
+
+void Acquirer::take_run(Crew& crew, Job& job) {
+    std::string failure;
+    for (std::size_t i = 0; FileWriter* writer : parts_.writers) {
+        failure += failure_of([&] {
+            writer->start_run(job.recipe, job.files_expected.at(i++));
+            writers_in_run_.push_back(writer);
+        });
+    }
+    RunSink sink{parts_.ledger, *this, job.recipe.dark ? job.recipe.dark->timestamp : 0, job.dark_max_age};
+    failure = failure_of([&] {
+        throw_if(failure);
+        throw_if(job.refusal);
+        crew.prepare(job.recipe, job.plan.format);
+        expose(job, [&] {
+            crew.run(job.plan, sink, stop_);
+            sink.finish();
+        });
+    });
+    keep_files_in_step(job);
+    throw_if(failure);
+}
+
+/// A scan finds a trigger's frames in the file by counting, so one that failed must still fill its places.
+void Acquirer::keep_files_in_step(const Job& job) {
+    const std::uint64_t wanted = job.plan.assembly.frames;
+    if (stopped_by_user_ || frames_in_run_ >= wanted || wanted - frames_in_run_ > most_padding) {
+        return;
+    }
+    while (frames_in_run_ < wanted) {
+        number_offset_ = 0;
+        failure_of([&] { append(FrameForms::missing(next_number_, seconds_now())); });
+        parts_.ledger.count_frames(FrameStatus::missing);
+    }
+}
+
+void Acquirer::take_darks(Crew& crew, Job& job) {
+    throw_if(job.refusal);
+    Dark about{job.recipe.geometry};
+    const std::size_t ranges = parts_.panel.has_camera() ? pixel_word::ranges : 1;
+    std::string failure = failure_of([&] {
+        parts_.beamline.shut_out_light(true);
+        for (std::size_t range = 0; range < ranges && !stop_; ++range) {
+            DarkSink sink{parts_.ledger};
+            parts_.panel.call([range](CameraControl& camera) { camera.set_gain_range(range); });
+            expose(job, [&] { crew.sum_darks(job.plan, range == 0, sink, stop_); });
+            sink.count_missing_before(parts_.ledger.source().frames);
+            if (range == 0) {
+                about.frames = parts_.ledger.counters().frames_whole;
+                about.timestamp = sink.first_timestamp();
+            }
+        }
+    });
+    failure += failure_of([&] { parts_.beamline.shut_out_light(false); });
+    failure += failure_of(
+        [&] { parts_.panel.call([&](CameraControl& camera) { camera.set_gain_range(job.gain_range); }); });
+    throw_if(failure);
+    if (stop_) {
+        return;
+    }
+    about.exposure_s = job.exposures.exposure.count();
+    Dark dark{job.recipe.geometry};
+    const std::vector<DarkSums> sums = crew.take_dark_sums();
+    fill_in_dark(dark, sums, about);
+    if (ranges > 1 && (dark.ranges[1].mean.empty() || dark.ranges[2].mean.empty())) {
+        log::warning("the camera did not follow the forced gains, so the dark lacks a coarse range");
+    }
+    save(std::move(dark));
+}
+
+void Acquirer::save(Dark dark) {
+    std::string time = format_time(dark.timestamp);
+    std::erase(time, ':');
+    const auto milliseconds = static_cast<std::uint64_t>(1000 * dark.timestamp) % 1000;
+    OutputFile output{parts_.root.make_folder("darks") / std::format("dark_{}_{:03}.h5", time, milliseconds),
+                      /*overwrite=*/false};
+    save_dark(output, dark);
+    log::info("saved {}", output.path().string());
+    parts_.setup.use_dark(std::move(dark), output.path());
+}
+
+void Acquirer::expose(Job& job, const std::function<void()>& stream) {
+    const auto note_stop = [&](bool frames_under_way) {
+        if (frames_under_way) {
+            quiet_from_ =
+                Clock::now() + std::chrono::ceil<Clock::duration>(job.exposures.exposure + readout_time);
+        }
+    };
+    parts_.panel.call([&](CameraControl& camera) {
+        note_stop(camera.stop_triggers());  // as an earlier daemon may have left it running
+        job.exposures = camera.rounded(job.exposures);
+        camera.arm(job.exposures);
+        if (job.exposures.trigger_source == 0) {
+            job.plan.silence.period = job.exposures.period + job.exposures.exposure;
+        }
+        board_.set("cam1:AcquireTimeActual_RBV", job.exposures.exposure.count());
+        board_.set("cam1:AcquirePeriodActual_RBV", job.exposures.period.count());
+    });
+    while (Clock::now() < quiet_from_ && !stop_) {
+        std::this_thread::sleep_for(10ms);
+    }
+
+    const auto trigger_failure = std::make_shared<std::string>();
+    parts_.ledger.start_job([this, exposures = job.exposures, trigger_failure] {
+        parts_.panel.post([exposures](CameraControl& camera) { camera.trigger(exposures); },
+                          [this, trigger_failure](const std::string& failure) {
+                              *trigger_failure = failure;
+                              stop_ = true;
+                          });
+    });
+    const std::string stream_failure = failure_of(stream);
+    const SourceReport source = parts_.ledger.source();
+    const std::string stop_failure = failure_of([&] {
+        parts_.panel.call([&](CameraControl& camera) {
+            camera.stop_triggers();
+            note_stop(source.ending != Ending::finished || !job.exposures.ends_by_itself());
+        });
+    });
+    throw_if(*trigger_failure);
+    throw_if(stream_failure);
+    throw_if(source.ending == Ending::interrupted ? source.reason.data() : stop_failure);
+}
+
+void Acquirer::append(const FrameForms& forms) {
+    constexpr std::uint64_t lap = 65536;
+    FrameForms numbered = forms;
+    // Each run unwraps the camera's number afresh, but one file may span many runs.
+    const std::uint64_t number = forms[Storage::raw].number;
+    if (frames_in_run_++ == 0) {
+        number_offset_ = (std::max(next_number_, number) - number + lap - 1) / lap * lap;
+    }
+    for (ReducedFrame& frame : numbered.forms) {
+        frame.number = number + number_offset_;
+    }
+    next_number_ = number + number_offset_ + 1;
+
+    std::string failure;
+    for (FileWriter* writer : writers_in_run_) {
+        failure += failure_of([&] { writer->append(numbered); });  // the other writer still gets this frame
+    }
+    const Geometry& geometry = running_->recipe.geometry;
+    parts_.health.note(numbered, geometry.pixels());
+    parts_.display.offer(numbered[Storage::raw], geometry, ++frames_,
+                         frames_in_run_ == running_->plan.assembly.frames);
+    throw_if(failure);
+}
+
+/// The writers commit by themselves. They only need to know when a frame can no longer be in a queue.
+void Acquirer::commit_if_due() {
+    constexpr double open_frame_and_report_s = 0.7;
+    if (const auto now = Clock::now(); now >= next_catch_up_) {
+        next_catch_up_ = now + 100ms;
+        if (parts_.ledger.source().frames <= frames_in_run_) {
+            for (FileWriter* writer : writers_in_run_) {
+                writer->note_caught_up(seconds_now() - open_frame_and_report_s);
+            }
+        }
+    }
+}
+
+void Acquirer::finish(const Job& job, const std::string& failure) {
+    for (FileWriter* writer : std::exchange(writers_in_run_, {})) {
+        writer->end_run();
+    }
+    parts_.display.finish();
+    parts_.health.show_run();
+
+    const Counters books = parts_.ledger.counters();
+    const bool aborted = stopped_by_user_ && job.plan.assembly.frames > 0;
+    const std::scoped_lock lock{mutex_};
+    if (!failure.empty()) {
+        board_.announce(failure, Alarm::major);
+    } else if (books.frames_lost()) {
+        board_.announce(std::format("frames were lost: of {}, {} are partial and {} missing",
+                                    books.frames_expected, books.frames_partial, books.frames_missing),
+                        Alarm::minor);
+    } else if (job.darks) {
+        board_.announce(aborted ? "the darks were stopped, and the older ones stay in use"
+                                : "the darks are taken");
+    } else {
+        board_.announce(std::format("{} frames, all whole", books.frames_expected));
+    }
+    failure.empty() ? show_state("Idle", aborted ? "Aborted" : "Idle") : show_state("Error", "Error");
+    parts_.setup.thaw();
+    parts_.panel.release();
+    board_.set_on("cam1:AcquireBusy", false);
+    board_.set_command(job.darks ? "Dark1:Take" : "cam1:Acquire", false);
+    job_ = nullptr;
+}
+
+void Acquirer::show_state(std::string_view state, std::string_view detector_state) {
+    const Alarm alarm = state == "Error" ? Alarm::major : Alarm::none;
+    board_.set("Status1:State_RBV", std::string{state}, alarm);
+    board_.set("cam1:DetectorState_RBV", std::string{detector_state}, alarm);
+}
+
+}  // namespace fccd

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "daemon/station/setup.h"
+#include "processing/core/task_thread.h"
+
+namespace fccd {
+
+/// image1:, Pva1:, Stats1: and ROI1:. They see about ten frames a second, and the last of each counted run.
+class Display {
+public:
+    Display(Board& board, const Setup& setup);
+
+    /// Takes a copy if it is time for one, or if `last` is set. From one thread.
+    void offer(const ReducedFrame& raw, const Geometry& geometry, std::uint64_t id, bool last);
+    /// Waits until what was offered is on the board.
+    void finish() {
+        thread_.call([] {});
+    }
+
+private:
+    [[nodiscard]] Region region_in(std::size_t columns, std::size_t rows) const;
+    [[nodiscard]] bool takes_region(std::string_view block) const;
+    void show_sizes(std::size_t columns, std::size_t rows);
+    void show(const std::shared_ptr<const Snapshot>& whole);
+    void show_statistics(const WordImage& image);
+
+    Board& board_;
+    std::chrono::steady_clock::time_point next_;
+    std::atomic<bool> busy_ = false;
+    std::uint64_t last_id_ = 0;
+    TaskThread thread_;
+};
+
+}  // namespace fccd

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "processing/core/settings.h"
+#include "processing/fastccd/image_statistics.h"
+
+namespace fccd {
+
+/// One named value of the daemon.
+struct Channel {
+    enum class Role : std::uint8_t {
+        /// Written by clients. It reads back as written, and applies from the next run on.
+        setting,
+        /// Writing its second choice starts something, and its first asks that to end. It reads as the
+        /// second until the thing has ended.
+        action,
+        /// Switches the hardware, and reads as the hardware is.
+        toggle,
+        /// Only read.
+        status,
+    };
+
+    /// The row's `pv` is the channel's name. Its type `path` stands for any long text.
+    Parameter row;
+    Role role = Role::status;
+    /// A second name under which a setting is read.
+    std::string_view read_back{};
+    /// Whether it comes back after a restart.
+    bool saved = false;
+    /// Whether it powers or configures the camera.
+    bool hardware = false;
+
+    [[nodiscard]] std::string_view name() const { return row.pv; }
+    /// The place of `value` among the channel's choices.
+    [[nodiscard]] std::size_t index_of(const Value& value) const;
+    /// Empty if there is no such choice.
+    [[nodiscard]] std::string choice(std::size_t index) const;
+};
+
+enum class Alarm : std::uint8_t { none, minor, major, invalid };
+
+struct Reading {
+    Value value;
+    Alarm alarm = Alarm::none;
+
+    bool operator==(const Reading&) const = default;
+};
+
+struct Snapshot {
+    WordImage image;
+    /// Counts all frames since the daemon started.
+    std::uint64_t id = 0;
+    double timestamp = 0;
+};
+
+/// All that EPICS and a viewer see of the daemon. Thread-safe.
+class Station {
+public:
+    /// Gets every change, in order. It must neither block nor call the station.
+    using Listener = std::function<void(const Channel&, const Reading&)>;
+
+    virtual ~Station() = default;
+
+    [[nodiscard]] virtual std::span<const Channel> channels() const = 0;
+    [[nodiscard]] virtual Reading read(std::string_view name) const = 0;
+    /// Throws InputError, and changes nothing but the status message, if the value is refused.
+    virtual void write(std::string_view name, std::string_view text) = 0;
+    /// The listener first gets every present value. An empty one ends the subscription.
+    virtual void listen(Listener listener) = 0;
+
+    /// The latest image of "image1:" or "Pva1:", or null. That block's UniqueId_RBV changes with it.
+    [[nodiscard]] virtual std::shared_ptr<const Snapshot> snapshot(std::string_view block) const = 0;
+};
+
+}  // namespace fccd

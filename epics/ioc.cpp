@@ -1,0 +1,124 @@
+#include "epics/ioc.h"
+
+#include <sys/resource.h>
+
+#include <filesystem>
+#include <map>
+
+#include "epics/nt_image.h"
+#include "epics/records.h"
+#include "processing/core/error.h"
+#include "processing/core/text.h"
+// After the standard headers, since these redefine printf and its kin.
+#include <asDbLib.h>
+#include <dbAccess.h>
+#include <dbStaticLib.h>
+#include <epicsExit.h>
+#include <epicsStdio.h>
+#include <errlog.h>
+#include <iocInit.h>
+
+#include "epics/record_link.h"
+
+extern "C" int register_soft_ioc(DBBASE* base);
+extern "C" int dbThreadRealtimeLock;  // NOLINT(readability-identifier-naming)
+
+namespace fccd {
+namespace {
+
+void require(long status, std::string_view step) {
+    if (status != 0) {
+        errlogFlush();
+        throw Error{"the IOC could not {}. EPICS gives the reason above", step};
+    }
+}
+
+void load_text(std::string text) {
+    require(dbReadDatabaseFP(&pdbbase, ::fmemopen(text.data(), text.size(), "r"), nullptr, nullptr),
+            "load its records");
+}
+
+void build_database(const Station& station, const Settings& settings) {
+    const std::string records = database_text(station.channels(), settings.text("prefix"));
+    require(dbLoadDatabase(FCCD_EPICS_DBD, nullptr, nullptr), "load " FCCD_EPICS_DBD);
+    require(register_soft_ioc(pdbbase), "register its record types");
+    load_text(device_definitions());
+    register_device_support();
+    load_text(records);
+
+    const std::string& access_file = settings.text("access_file");
+    if (!access_file.empty()) {
+        std::ignore = read_file(access_file, std::size_t{1} << 24U);
+        asSetFilename(std::filesystem::absolute(access_file).c_str());
+    }
+    dbThreadRealtimeLock = 0;  // it would pin every buffer that was ever reserved
+    if (iocBuild() != 0 && !access_file.empty()) {
+        errlogFlush();
+        throw InputError{"{} is not a valid access security file. EPICS gives the line above", access_file};
+    }
+}
+
+}  // namespace
+
+struct Ioc::Records {
+    std::unique_ptr<NtImage> pva_image;
+    DBADDR ca_image{};
+    std::map<const Channel*, RecordLink> links;
+    /// Last, so that it has finished before the links go.
+    TaskThread publisher;
+
+    void publish(const Station& station, const Channel& channel, const Reading& reading) {
+        if (channel.name() == "image1:UniqueId_RBV") {
+            if (const auto snapshot = station.snapshot("image1:")) {
+                post_to_record(ca_image, DBR_SHORT, snapshot->image.words.data(),
+                               snapshot->image.words.size());
+            }
+        } else if (channel.name() == "Pva1:UniqueId_RBV") {
+            if (const auto snapshot = station.snapshot("Pva1:")) {
+                pva_image->post(*snapshot);
+            }
+        }
+        links.at(&channel).publish(reading);
+    }
+};
+
+Ioc::Ioc(Station& station, const Settings& settings)
+    : station_{station}, records_{std::make_unique<Records>()} {
+    const std::string& prefix = settings.text("prefix");
+    // The servers' threads descend from the publisher's, and must not share the acquisition's priority.
+    records_->publisher.call([&] {
+        ::setpriority(PRIO_PROCESS, 0, 0);
+        epicsSetThreadStdout(stderr);  // standard output is for the summary
+        build_database(station, settings);
+        records_->ca_image = find_record(prefix + std::string{image_data_name});
+        records_->pva_image = std::make_unique<NtImage>(prefix + "Pva1:Image");
+        for (const Channel& channel : station.channels()) {
+            records_->links.try_emplace(&channel, station, records_->publisher, channel, prefix);
+        }
+    });
+    station.listen([this](const Channel& channel, const Reading& reading) {
+        records_->publisher.post(
+            [this, &channel, reading] { records_->publish(station_, channel, reading); });
+    });
+    try {
+        records_->publisher.call([] {
+            require(iocRun(), "start");
+            errlogFlush();
+        });
+    } catch (const Error&) {
+        station.listen({});
+        throw;
+    }
+}
+
+Ioc::~Ioc() {
+    station_.listen({});
+    records_->publisher.call([this] {
+        for (auto& [channel, link] : records_->links) {
+            link.disconnect();
+        }
+    });
+    records_->publisher.call([] { epicsExitCallAtExits(); });
+}
+
+}  // namespace fccd

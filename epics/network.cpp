@@ -1,0 +1,37 @@
+#include "epics/network.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "daemon/wire/endpoint.h"
+
+namespace fccd {
+
+// NOLINTBEGIN(concurrency-mt-unsafe): see the header
+void configure_epics_network(const Settings& settings) {
+    const Endpoint interface = Endpoint::parse(settings.text("epics_interface"), "--epics-interface", 0);
+    const std::string endpoint = interface.text();
+    const std::string address = endpoint.substr(0, endpoint.find(':'));
+    for (const std::string protocol : {"EPICS_CA", "EPICS_PVA"}) {
+        ::setenv((protocol + "S_INTF_ADDR_LIST").c_str(), address.c_str(), 1);
+        if (interface.is_loopback()) {
+            ::setenv((protocol + "S_AUTO_BEACON_ADDR_LIST").c_str(), "NO", 1);
+            ::setenv((protocol + "S_BEACON_ADDR_LIST").c_str(), address.c_str(), 1);
+            // A site's own lists still say where to look for outside PVs.
+            ::setenv((protocol + "_AUTO_ADDR_LIST").c_str(), "NO", 0);
+            ::setenv((protocol + "_ADDR_LIST").c_str(), address.c_str(), 0);
+        }
+    }
+}
+
+void keep_epics_threads_ordinary(char** arguments) {
+    constexpr const char* variable = "EPICS_ALLOW_POSIX_THREAD_PRIORITY_SCHEDULING";
+    if (std::getenv(variable) == nullptr) {
+        ::setenv(variable, "NO", 1);
+        ::execv(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments);
+    }
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+}  // namespace fccd

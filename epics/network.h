@@ -1,0 +1,15 @@
+#pragma once
+
+#include "processing/core/settings.h"
+
+namespace fccd {
+
+/// Confines the servers and their beacons to "epics_interface". EPICS is configured through the environment,
+/// so this must come before any other use of it, and before any thread is started.
+void configure_epics_network(const Settings& settings);
+
+/// Where it is allowed, EPICS gives its threads real-time priority, with which a client could starve the
+/// writer. It decides that as its library is loaded, so this starts the program again, once, with that off.
+void keep_epics_threads_ordinary(char** arguments);
+
+}  // namespace fccd

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "daemon/station/station.h"
+
+namespace fccd {
+
+/// The names of the two device supports in record_link.h.
+inline constexpr const char* setpoint_support = "devFccdSetpoint";
+inline constexpr const char* waiter_support = "devFccdWaiter";
+
+inline constexpr std::size_t long_text_bytes = 256;
+inline constexpr std::string_view image_data_name = "image1:ArrayData";
+
+/// The hidden record that holds up a put-completion on a setpoint.
+[[nodiscard]] std::string waiter_name(const Channel& channel);
+
+/// An EPICS database with the records of every channel. Throws InputError if `prefix` cannot start a name.
+[[nodiscard]] std::string database_text(std::span<const Channel> channels, const std::string& prefix);
+[[nodiscard]] std::string device_definitions();
+
+}  // namespace fccd
