@@ -1,6 +1,7 @@
 #include "epics/ioc.h"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <map>
@@ -9,12 +10,11 @@
 #include "epics/records.h"
 #include "processing/core/error.h"
 #include "processing/core/text.h"
-// After the standard headers, since these redefine printf and its kin.
+
 #include <asDbLib.h>
 #include <dbAccess.h>
 #include <dbStaticLib.h>
 #include <epicsExit.h>
-#include <epicsStdio.h>
 #include <errlog.h>
 #include <iocInit.h>
 
@@ -58,9 +58,27 @@ void build_database(const Station& station, const Settings& settings) {
     }
 }
 
+/// EPICS prints on standard output, which is for the summary. This diverts that, and shuts EPICS down.
+class EpicsLifetime {
+public:
+    EpicsLifetime() { ::dup2(STDERR_FILENO, STDOUT_FILENO); }
+    ~EpicsLifetime() {
+        epicsExitCallAtExits();
+        std::fflush(stdout);
+        ::dup2(standard_output_, STDOUT_FILENO);
+        ::close(standard_output_);
+    }
+    EpicsLifetime(const EpicsLifetime&) = delete;
+    EpicsLifetime& operator=(const EpicsLifetime&) = delete;
+
+private:
+    int standard_output_ = ::dup(STDOUT_FILENO);
+};
+
 }  // namespace
 
 struct Ioc::Records {
+    EpicsLifetime lifetime;
     std::unique_ptr<NtImage> pva_image;
     DBADDR ca_image{};
     std::map<const Channel*, RecordLink> links;
@@ -88,7 +106,6 @@ Ioc::Ioc(Station& station, const Settings& settings)
     // The servers' threads descend from the publisher's, and must not share the acquisition's priority.
     records_->publisher.call([&] {
         ::setpriority(PRIO_PROCESS, 0, 0);
-        epicsSetThreadStdout(stderr);  // standard output is for the summary
         build_database(station, settings);
         records_->ca_image = find_record(prefix + std::string{image_data_name});
         records_->pva_image = std::make_unique<NtImage>(prefix + "Pva1:Image");
@@ -104,6 +121,7 @@ Ioc::Ioc(Station& station, const Settings& settings)
         records_->publisher.call([] {
             require(iocRun(), "start");
             errlogFlush();
+            std::fflush(stdout);
         });
     } catch (const Error&) {
         station.listen({});
@@ -118,7 +136,6 @@ Ioc::~Ioc() {
             link.disconnect();
         }
     });
-    records_->publisher.call([] { epicsExitCallAtExits(); });
 }
 
 }  // namespace fccd

@@ -1,6 +1,7 @@
 #include "daemon/acquisition/camera_source.h"
 
 #include "processing/core/log.h"
+#include "processing/core/text.h"
 
 namespace fccd {
 namespace {
@@ -138,6 +139,10 @@ void CameraSource::warn_of_trouble(const Assembler& assembler, std::chrono::nano
 void CameraSource::report(const Assembler& assembler, Feed& feed) const {
     SourceReport status{counters(assembler), assembler.frames(), feed.fill(), ending_};
     reason_.copy(status.reason.data(), status.reason.size() - 1);
+    if (const auto now = packets_.now()) {
+        const Seconds behind = Clock::now().time_since_epoch() - *now + open_frame_timeout + report_interval;
+        status.settled_until = seconds_now() - behind.count();
+    }
     feed.report(bytes_of(status));
 }
 

@@ -23,6 +23,8 @@ struct SourceReport {
     double ring_fill = 0;
     Ending ending = Ending::running;
     std::array<char, 480> reason{};
+    /// Live: every frame that began before this time, in seconds since 1970, is among `frames`.
+    double settled_until = 0;
 };
 
 struct SilenceRule {

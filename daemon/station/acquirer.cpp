@@ -288,12 +288,11 @@ void Acquirer::append(const FrameForms& forms) {
 
 /// The writers commit by themselves. They only need to know when a frame can no longer be in a queue.
 void Acquirer::commit_if_due() {
-    constexpr double open_frame_and_report_s = 0.7;
     if (const auto now = Clock::now(); now >= next_catch_up_) {
         next_catch_up_ = now + 100ms;
-        if (parts_.ledger.source().frames <= frames_in_run_) {
+        if (const SourceReport source = parts_.ledger.source(); source.frames <= frames_in_run_) {
             for (FileWriter* writer : writers_in_run_) {
-                writer->note_caught_up(seconds_now() - open_frame_and_report_s);
+                writer->note_caught_up(source.settled_until);
             }
         }
     }

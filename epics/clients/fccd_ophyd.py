@@ -46,13 +46,15 @@ class Health(Device):
 class FastCCD(SingleTrigger, AreaDetector):
     """Each point records its losses, and a run that fails ends the scan."""
 
-    hdf5 = Cpt(ImageFile, "HDF1:", write_path_template="/", root="/", kind="normal")
+    _default_read_attrs = ("hdf5", "health")
+
+    hdf5 = Cpt(ImageFile, "HDF1:", write_path_template="/", root="/")
     sparse = Cpt(SparseFile, "Sparse1:")
     image = Cpt(ImagePlugin, "image1:")
     stats = Cpt(StatsPlugin, "Stats1:")
     roi = Cpt(ROIPlugin, "ROI1:")
     darks = Cpt(Darks, "Dark1:", kind="config")
-    health = Cpt(Health, "Status1:", kind="normal")
+    health = Cpt(Health, "Status1:")
 
     def read(self) -> Any:
         if self.health.state.get(use_monitor=False) == "Error":

@@ -80,7 +80,7 @@ def test_completion_of_a_one_waits_and_a_zero_is_taken_meanwhile(daemon):
     for name in ("HDF1:Capture", "cam1:Acquire"):
         daemon.pv(name).put(1, use_complete=True)
     wait_until(lambda: daemon["HDF1:NumCaptured_RBV"] > 5)
-    daemon["cam1:Acquire"] = 1
+    run_tool("caput", daemon.prefix + "cam1:Acquire", "1")
     assert daemon["cam1:AcquireBusy"] == "Acquiring"
     assert not daemon.pv("HDF1:Capture").put_complete
     for name in ("HDF1:Capture", "cam1:Acquire"):

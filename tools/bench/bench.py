@@ -1,20 +1,26 @@
 """Runs the benchmarks of docs/performance.md and prints their tables.
 
-usage: bench.py BIN_FOLDER [kernels] [replay] [line-rate] [paper-rate]
+usage: bench.py BIN_FOLDER [kernels] [replay] [line-rate] [paper-rate] [serve]
 """
 
 import json
+import os
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import epics
+
 Summary = dict[str, Any]
 MEMORY_FOLDER = "/dev/shm"
+LOOPBACK_ONLY = {"AUTO_ADDR_LIST": "NO", "ADDR_LIST": "127.0.0.1"}
 
 
 def row(*cells: object) -> None:
@@ -38,6 +44,17 @@ def usage(process: int) -> tuple[float, float]:
     """The resident MiB and the CPU seconds of a process and all below it."""
     fields = [Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split() for each in descendants(process)]
     return sum(int(f[21]) for f in fields) / 256, sum(int(f[11]) + int(f[12]) for f in fields) / 100
+
+
+def time_on_cpu(process: int) -> float:
+    """Finer than `usage`, but only of the threads that are alive."""
+    threads = (stat for each in descendants(process) for stat in Path(f"/proc/{each}/task").glob("*/schedstat"))
+    return sum(int(stat.read_text().split()[0]) for stat in threads) / 1e9
+
+
+def put(name: str, value: object, wait: bool = True) -> None:
+    if epics.caput(f"BENCH:{name}", value, wait=wait, timeout=200, connection_timeout=30) != 1:
+        sys.exit(f"{name} did not complete")
 
 
 class Bench:
@@ -141,6 +158,69 @@ class Bench:
             with tempfile.TemporaryDirectory(dir=self.programs.parent) as folder:
                 self.live_run(geometry, fps, seconds, folder)
 
+    @contextmanager
+    def daemon(self) -> Iterator[int]:
+        with tempfile.TemporaryDirectory(dir=self.programs.parent) as folder:
+            self.make_dark("960x960", folder)
+            command = self.command("serve --emulate --ranks 2 --prefix BENCH: --dark dark.h5")
+            log = Path(folder, "log")
+            with log.open("w") as errors, subprocess.Popen(command, cwd=folder, stdout=errors, stderr=errors) as daemon:
+                while "listening" not in log.read_text() and daemon.poll() is None:
+                    time.sleep(0.1)
+                try:
+                    yield daemon.pid
+                finally:
+                    daemon.terminate()
+
+    def serve(self) -> None:
+        os.environ.update({f"EPICS_{p}_{k}": v for p in ("CA", "PVA") for k, v in LOOPBACK_ONLY.items()})
+        heading("fccd serve on 2 ranks, 960x960, through Channel Access", "What", "Result")
+        self.short_runs()
+        self.line_rate_with_clients()
+
+    def short_runs(self) -> None:
+        with self.daemon() as process:
+            put("cam1:Acquire", 1)
+            before = time_on_cpu(process)
+            time.sleep(20)
+            row("Idle, emulator included", f"{(time_on_cpu(process) - before) / 20:.1%} of a core")
+            put("Sparse1:Capture", 1, wait=False)
+            seconds, held = [], []
+            for run in range(1, 1001):
+                start = time.monotonic()
+                put("cam1:Acquire", 1)
+                seconds.append(time.monotonic() - start)
+                if run in (100, 500, 1000):
+                    handles = sum(len(os.listdir(f"/proc/{each}/fd")) for each in descendants(process))
+                    held.append(f"{usage(process)[0]:.0f} MiB and {handles} handles")
+            cuts = statistics.quantiles(seconds, n=100)
+            row(
+                "Acquire to done, one 1 ms frame", f"median {1e3 * cuts[49]:.1f} ms, 99% within {1e3 * cuts[98]:.1f} ms"
+            )
+            row("After 100, 500 and 1,000 runs", "; ".join(held))
+
+    def line_rate_with_clients(self) -> None:
+        frames = 670 * 60
+        with self.daemon() as process, ExitStack() as clients:
+            for name, value in (("ImageMode", "Multiple"), ("NumImages", frames), ("AcquirePeriod", 0.001)):
+                put(f"cam1:{name}", value)
+            put("Sparse1:Capture", 1, wait=False)
+            images = []
+            monitor = epics.PV("BENCH:image1:ArrayData", auto_monitor=True, callback=lambda **_: images.append(1))
+            stalled = subprocess.Popen(["camonitor", "BENCH:image1:ArrayData"], stdout=subprocess.DEVNULL)
+            clients.callback(stalled.kill)
+            clients.callback(monitor.disconnect)
+            time.sleep(3)
+            stalled.send_signal(signal.SIGSTOP)
+            start = time.monotonic()
+            put("cam1:Acquire", 1)
+            rate = frames / (time.monotonic() - start)
+            whole = epics.caget("BENCH:Status1:FramesWhole_RBV", use_monitor=False)
+            row(
+                "Line rate for 60 s, with an image monitor and a stalled client",
+                f"{whole:,.0f} of {frames:,} whole at {rate:.0f}/s; {len(images)} images; {usage(process)[0]:.0f} MiB",
+            )
+
 
 def main() -> None:
     bench = Bench(Path(sys.argv[1]))
@@ -149,6 +229,7 @@ def main() -> None:
         "replay": bench.replay,
         "line-rate": lambda: bench.live({"960x960": 670, "960x92": 6900}, 60),
         "paper-rate": lambda: bench.live({"960x960": 100, "960x92": 1000}, 300),
+        "serve": bench.serve,
     }
     chosen = sys.argv[2:] or list(parts)
     if not set(chosen) <= set(parts):
