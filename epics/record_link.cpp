@@ -66,8 +66,8 @@ T get(DBADDR& record, short type) {
 }  // namespace
 
 void register_device_support() {
-    static DeviceSupport setpoint{{6, nullptr, nullptr, nullptr, nullptr}, process_setpoint, nullptr};
-    static DeviceSupport waiter{{6, nullptr, nullptr, nullptr, nullptr}, process_waiter, nullptr};
+    static const DeviceSupport setpoint{{6, nullptr, nullptr, nullptr, nullptr}, process_setpoint, nullptr};
+    static const DeviceSupport waiter{{6, nullptr, nullptr, nullptr, nullptr}, process_waiter, nullptr};
     static constexpr std::array names{setpoint_support, waiter_support};
     const std::array<const dset*, 2> supports{&setpoint.common, &waiter.common};
     registerDevices(pdbbase, supports.size(), names.data(), supports.data());

@@ -70,6 +70,7 @@ bool started_by_supervisor() {
 
 struct Job {
     std::vector<pid_t> ranks;
+    std::size_t exits = 0;
     std::optional<ExitStatus> verdict;
     std::optional<Clock::time_point> deadline;
 
@@ -78,6 +79,7 @@ struct Job {
             ranks.push_back(report.process);
             return;
         }
+        ++exits;
         verdict = report.is_sink ? report.status : verdict;
         const auto wait = verdict ? 2s : std::chrono::duration_cast<Clock::duration>(patience);
         deadline = Clock::now() + wait;
@@ -125,6 +127,10 @@ ExitStatus supervise(std::span<char*> arguments, std::uint64_t ranks, std::chron
     }
     ::waitpid(launcher, nullptr, 0);
 
+    // The launcher tells the others to stop when one dies, which they cannot tell from the user's wish.
+    if (job.verdict == ExitStatus::done && job.exits < ranks) {
+        throw Error{"a rank died, so the others stopped. Their files are closed"};
+    }
     if (job.verdict) {
         return *job.verdict;
     }

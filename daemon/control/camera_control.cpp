@@ -265,10 +265,10 @@ void CameraControl::sensor_off() {
 
 Bias CameraControl::read_bias() {
     Bias bias;
-    for (reg::Word address = reg::bias_read_back_at; reg::Word& code : bias.codes) {
-        link_.write(reg::memory_address, address);
+    for (reg::Word place = reg::bias_read_back_at; reg::Word& code : bias.codes) {
+        link_.write(reg::memory_address, place);
         code = link_.read(reg::bias_read_back) & Bias::code_mask;
-        address += 2;
+        place += 2;
     }
     return bias;
 }

@@ -59,7 +59,7 @@ public:
     // The steps of those two.
     void rails_on();
     void load_firmware(std::string_view bytes);
-    void set_clock(std::string_view clock);
+    void set_clock(std::string_view name);
     void load(const CameraFile& timing_or_fcric);
     void load(const Bias& bias);
     void head_on();

@@ -1,6 +1,7 @@
 #include "daemon/control/register_link.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/udp.hpp>
@@ -30,6 +31,8 @@ struct RegisterLink::Socket {
     std::chrono::steady_clock::time_point next_send;
 
     void send(boost::asio::const_buffer datagram, const udp::endpoint& to) {
+        // By default a sleep may overrun by half of this spacing, forty times for each acquisition.
+        [[maybe_unused]] thread_local const int precise = ::prctl(PR_SET_TIMERSLACK, 1000);
         std::this_thread::sleep_until(next_send);
         boost::system::error_code error;
         socket.send_to(datagram, to, 0, error);
@@ -74,10 +77,11 @@ reg::Word RegisterLink::read(reg::Word address) {
         while (socket_->receive() || socket_->socket.available() > 0) {
             // A late reply to an earlier read would give an old value.
         }
-        send(reg::read_address, address);
+        send(reg::to_read, /*value=*/address);
         send(reg::command, reg::command_read);
         if (socket_->readable_by(std::chrono::steady_clock::now() + reply_timeout)) {
             if (const auto reply = socket_->receive(); reply && reply->first == address) {
+                socket_->next_send = {};  // the reply shows that the camera is ready for more
                 return reply->second;
             }
         }

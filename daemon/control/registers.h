@@ -15,7 +15,7 @@ inline constexpr Word command = 0x0001;
 inline constexpr Word command_read = 0x0001;
 inline constexpr Word command_apply_power = 0x0021;
 inline constexpr Word command_load_firmware = 0x0041;
-inline constexpr Word read_address = 0x0002;
+inline constexpr Word to_read = 0x0002;
 
 inline constexpr Word power = 0x0030;
 inline constexpr Word power_first_rails = 0x000F;

@@ -121,7 +121,7 @@ void Acquirer::serve(Crew& crew, const StopFlag& quit) {
         } else if (crew.check_in()) {
             return;
         } else {
-            throw_if(failure_of([&] { prepare(crew); }));  // now, so that the next run starts at once
+            prepare(crew);  // now, so that the next run starts at once
         }
     }
 }

@@ -104,7 +104,7 @@ void CameraPanel::add_actions() {
 }
 
 void CameraPanel::add_toggles() {
-    const auto add = [this](std::string_view name, Step on_step, Step off_step) {
+    const auto add = [this](std::string_view name, const Step& on_step, const Step& off_step) {
         board_.on_command(name, [=, this](bool on) {
             // Switching off is always allowed. A toggle that was refused goes back to how the camera is.
             start(name, on ? on_step : off_step, /*during_a_run=*/!on, [] {});

@@ -17,8 +17,7 @@ public:
     /// outside the root. Links can change, so resolve a name again each time that it is opened.
     [[nodiscard]] std::filesystem::path resolve(const std::filesystem::path& name) const;
     /// As `resolve`, and creates the folder.
-    std::filesystem::path make_folder(
-        const std::filesystem::path& name) const;  // NOLINT(modernize-use-nodiscard)
+    [[nodiscard]] std::filesystem::path make_folder(const std::filesystem::path& name) const;
 
     [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

@@ -97,7 +97,7 @@ void FileWriter::open(std::uint64_t limit) {
         if (std::filesystem::exists(path)) {
             throw InputError{"{} exists already. Change the name or the number", path.string()};
         }
-        around_.root.make_folder(path.parent_path());
+        std::ignore = around_.root.make_folder(path.parent_path());
         const StorageOptions options{
             .path = path,
             .live = true,

@@ -287,7 +287,7 @@ def test_a_dead_rank_ends_the_daemon_with_its_file_closed(acquiring):
     daemon.start("HDF1:Capture")
     keep_acquiring(daemon) if acquiring else daemon.set("cam1", Acquire=1)
     os.kill(daemon.rank(0), signal.SIGKILL)
-    daemon.process.communicate(timeout=60)
+    daemon.finish(1)
     assert Run("data/image_000001.h5").books[0] > 0
 
 
