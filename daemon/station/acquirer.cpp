@@ -230,7 +230,6 @@ void Acquirer::expose(Job& job, const std::function<void()>& stream) {
     parts_.panel.call([&](CameraControl& camera) {
         note_stop(camera.stop_triggers());  // as an earlier daemon may have left it running
         job.exposures = camera.rounded(job.exposures);
-        camera.arm(job.exposures);
         if (job.exposures.trigger_source == 0) {
             job.plan.silence.period = job.exposures.period + job.exposures.exposure;
         }
@@ -241,14 +240,18 @@ void Acquirer::expose(Job& job, const std::function<void()>& stream) {
         std::this_thread::sleep_for(10ms);
     }
 
+    // Both steps, and the note of a failure, run on the camera's thread. Arming overlaps the ranks' start.
     const auto trigger_failure = std::make_shared<std::string>();
-    parts_.ledger.start_job([this, exposures = job.exposures, trigger_failure] {
-        parts_.panel.post([exposures](CameraControl& camera) { camera.trigger(exposures); },
-                          [this, trigger_failure](const std::string& failure) {
-                              *trigger_failure = failure;
-                              stop_ = true;
-                          });
-    });
+    const auto failed = [this, trigger_failure](const std::string& failure) {
+        *trigger_failure = failure;
+        stop_ = true;
+    };
+    parts_.panel.post([exposures = job.exposures](CameraControl& camera) { camera.arm(exposures); }, failed);
+    const auto trigger = [exposures = job.exposures, trigger_failure](CameraControl& camera) {
+        throw_if(*trigger_failure);
+        camera.trigger(exposures);
+    };
+    parts_.ledger.start_job([this, trigger, failed] { parts_.panel.post(trigger, failed); });
     const std::string stream_failure = failure_of(stream);
     const SourceReport source = parts_.ledger.source();
     const std::string stop_failure = failure_of([&] {

@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -53,7 +54,10 @@ def time_on_cpu(process: int) -> float:
 
 
 def put(name: str, value: object, wait: bool = True) -> None:
-    if epics.caput(f"BENCH:{name}", value, wait=wait, timeout=200, connection_timeout=30) != 1:
+    """Sleeps while it waits, as pyepics itself would spin on one of the two cores."""
+    done = threading.Event()
+    epics.get_pv(f"BENCH:{name}", connect=True, timeout=30).put(value, callback=lambda **_: done.set())
+    if wait and not done.wait(200):
         sys.exit(f"{name} did not complete")
 
 
@@ -185,19 +189,23 @@ class Bench:
             time.sleep(20)
             row("Idle, emulator included", f"{(time_on_cpu(process) - before) / 20:.1%} of a core")
             put("Sparse1:Capture", 1, wait=False)
-            seconds, held = [], []
-            for run in range(1, 1001):
-                start = time.monotonic()
-                put("cam1:Acquire", 1)
-                seconds.append(time.monotonic() - start)
-                if run in (100, 500, 1000):
-                    handles = sum(len(os.listdir(f"/proc/{each}/fd")) for each in descendants(process))
-                    held.append(f"{usage(process)[0]:.0f} MiB and {handles} handles")
-            cuts = statistics.quantiles(seconds, n=100)
-            row(
-                "Acquire to done, one 1 ms frame", f"median {1e3 * cuts[49]:.1f} ms, 99% within {1e3 * cuts[98]:.1f} ms"
-            )
-            row("After 100, 500 and 1,000 runs", "; ".join(held))
+            held = []
+            for readout_ms, period in ((10, 0.01), (1.5, 0.001)):
+                put("cam1:AcquirePeriod", period)
+                seconds = []
+                for run in range(1, 501):
+                    start = time.monotonic()
+                    put("cam1:Acquire", 1)
+                    seconds.append(time.monotonic() - start)
+                    if run in (100, 500):
+                        handles = sum(len(os.listdir(f"/proc/{each}/fd")) for each in descendants(process))
+                        held.append(f"{usage(process)[0]:.0f} MiB and {handles} handles")
+                cuts = statistics.quantiles(seconds, n=100)
+                row(
+                    f"Acquire to done, one 1 ms frame that is read out in {readout_ms} ms",
+                    f"median {1e3 * cuts[49]:.1f} ms, 99% within {1e3 * cuts[98]:.1f} ms",
+                )
+            row("After 100, 500, 600 and 1,000 runs", "; ".join(held))
 
     def line_rate_with_clients(self) -> None:
         frames = 670 * 60
