@@ -36,6 +36,15 @@ std::chrono::nanoseconds time_of(const pcap_pkthdr& header) {
            std::chrono::nanoseconds{static_cast<std::uint32_t>(header.ts.tv_usec)};
 }
 
+/// A capture on a host that offloads segmentation, as loopback does, shows several packets as one datagram.
+void hand_over(UdpDecoder::Udp udp, std::chrono::nanoseconds time, const PacketSource::Handler& handler) {
+    while (udp.payload.size() > packet_bytes && Packet::parse(udp.payload.subspan(packet_bytes))) {
+        handler({udp.payload.first(packet_bytes), udp.sender, time, time});
+        udp.payload = udp.payload.subspan(packet_bytes);
+    }
+    handler({udp.payload, udp.sender, time, time});
+}
+
 }  // namespace
 
 CaptureReader::CaptureReader(std::filesystem::path path)
@@ -64,7 +73,7 @@ bool CaptureReader::read(const Handler& handler) {
         ++records_;
         const auto udp = decoder_.decode(std::as_bytes(std::span{bytes, header->caplen}));
         if (udp && !udp->cut_short) {
-            handler({udp->payload, udp->sender, time_of(*header), time_of(*header)});
+            hand_over(*udp, time_of(*header), handler);
         } else if (udp && Packet::parse(udp->payload)) {
             throw DamagedCapture{
                 "record {} of {} holds only {} bytes of a camera packet, as the snap length was too small. "

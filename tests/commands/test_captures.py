@@ -42,6 +42,9 @@ FORMS = {
     "stacked vlans": lambda: pcap(records(FRAMES, ETHERNET, (0x88A8, 0x8100))),
     "fragments, each twice": lambda: pcap([r for r in records(FRAMES, mtu=1500) for _ in "12"]),
     "fragments in reverse": fragments_in_reverse,
+    "segmentation offload": lambda: pcap(
+        records([[b"".join(frame[at : at + 7]) for at in range(0, 22, 7)] for frame in FRAMES], mtu=65535)
+    ),
     "other traffic": among_other_traffic,
 }
 
