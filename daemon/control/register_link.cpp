@@ -72,15 +72,15 @@ RegisterLink::RegisterLink(const Endpoint& camera) : camera_{camera}, socket_{st
 
 RegisterLink::~RegisterLink() = default;
 
-reg::Word RegisterLink::read(reg::Word address) {
+reg::Word RegisterLink::read(reg::Word wanted) {
     for (int attempt = 0; attempt < read_attempts; ++attempt) {
         while (socket_->receive() || socket_->socket.available() > 0) {
             // A late reply to an earlier read would give an old value.
         }
-        send(reg::to_read, /*value=*/address);
+        send(reg::to_read, wanted);
         send(reg::command, reg::command_read);
         if (socket_->readable_by(std::chrono::steady_clock::now() + reply_timeout)) {
-            if (const auto reply = socket_->receive(); reply && reply->first == address) {
+            if (const auto reply = socket_->receive(); reply && reply->first == wanted) {
                 socket_->next_send = {};  // the reply shows that the camera is ready for more
                 return reply->second;
             }

@@ -19,7 +19,7 @@ public:
     RegisterLink& operator=(const RegisterLink&) = delete;
 
     /// Throws if the camera does not answer.
-    [[nodiscard]] reg::Word read(reg::Word address);
+    [[nodiscard]] reg::Word read(reg::Word wanted);
     /// Throws unless the register then reads as `value`.
     void write(reg::Word address, reg::Word value);
     /// For command registers, which cannot be read back.
