@@ -24,6 +24,12 @@ dependencies:
   - libtiff=4.7
   - libpng=1.6
   - zlib=1.3
+  - qt6-main=6.11
+  - qt6-charts=6.11
+  - libgl-devel=1.7
+  - eigen=5.0
+  - gemmi=0.7
+  - liblzf=3.6
   - cli11=2.7
   - tomlplusplus=3.3
   - nlohmann_json=3.12
@@ -31,6 +37,7 @@ dependencies:
   - gtest=1.18
   - python=3.12
   - numpy=2.5
+  - scipy=1.18
   - h5py=3.16
   - hdf5plugin=6.0
   - fabio=2025.10

@@ -19,6 +19,7 @@ add_library(fccd_daemon STATIC
   station/acquirer.cpp
   station/board.cpp
   station/camera_panel.cpp
+  station/channel_list.cpp
   station/channel_table.cpp
   station/crew.cpp
   station/data_root.cpp
@@ -34,3 +35,4 @@ add_library(fccd_daemon STATIC
   wire/frame_numbering.cpp
   wire/packet.cpp)
 target_link_libraries(fccd_daemon PUBLIC fccd_fastccd fccd_mpifccd PRIVATE asio::asio nlohmann_json::nlohmann_json pcap::pcap)
+add_subdirectory(xpcs)

@@ -113,24 +113,19 @@ Ioc::Ioc(Station& station, const Settings& settings)
             records_->links.try_emplace(&channel, station, records_->publisher, channel, prefix);
         }
     });
-    station.listen([this](const Channel& channel, const Reading& reading) {
+    subscription_ = station.listen([this](const Channel& channel, const Reading& reading) {
         records_->publisher.post(
             [this, &channel, reading] { records_->publish(station_, channel, reading); });
     });
-    try {
-        records_->publisher.call([] {
-            require(iocRun(), "start");
-            errlogFlush();
-            std::fflush(stdout);
-        });
-    } catch (const Error&) {
-        station.listen({});
-        throw;
-    }
+    records_->publisher.call([] {
+        require(iocRun(), "start");
+        errlogFlush();
+        std::fflush(stdout);
+    });
 }
 
 Ioc::~Ioc() {
-    station_.listen({});
+    subscription_.reset();
     records_->publisher.call([this] {
         for (auto& [channel, link] : records_->links) {
             link.disconnect();

@@ -21,6 +21,7 @@ private:
 
     Station& station_;
     std::unique_ptr<Records> records_;
+    Station::Subscription subscription_;
 };
 
 }  // namespace fccd

@@ -90,11 +90,14 @@ void post_to_record(DBADDR& record, short type, const void* values, std::size_t 
 RecordLink::RecordLink(Station& station, TaskThread& publisher, const Channel& channel,
                        const std::string& prefix)
     : station_{station}, publisher_{publisher}, channel_{channel} {
-    const bool is_status = channel.role == Channel::Role::status;
-    if (const std::string_view name = is_status ? channel.name() : channel.read_back; !name.empty()) {
-        read_back_ = find_record(prefix + std::string{name});
+    if (const std::string name = reading_name(channel); !name.empty()) {
+        read_back_ = find_record(prefix + name);
     }
-    if (!is_status) {
+    if (channel.role == Channel::Role::array) {
+        array_ = find_record(prefix + std::string{channel.name()});
+        columns_ = find_record(prefix + columns_name(channel));
+    }
+    if (channel.writable()) {
         setpoint_ = find_record(prefix + std::string{channel.name()});
         waiter_ = find_record(prefix + waiter_name(channel));
         setpoint_.precord->dpvt = waiter_.precord->dpvt = this;
@@ -114,6 +117,12 @@ void RecordLink::disconnect() {
 }
 
 void RecordLink::publish(const Reading& reading) {
+    if (array_.precord != nullptr) {
+        const std::shared_ptr<const Image> image = station_.array(channel_.name());
+        const auto columns = static_cast<epicsInt32>(image->columns);
+        post_to_record(columns_, DBR_LONG, &columns, 1);
+        post_to_record(array_, DBR_FLOAT, image->values.data(), image->values.size());
+    }
     if (read_back_.precord != nullptr) {
         const RecordLock lock{read_back_};
         write_value(read_back_, reading.value);

@@ -51,6 +51,8 @@ private:
     DBADDR setpoint_{};
     DBADDR waiter_{};
     DBADDR read_back_{};
+    DBADDR array_{};
+    DBADDR columns_{};
 
     // Guarded by the setpoint's lock, which its waiter shares.
     Value latest_;

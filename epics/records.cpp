@@ -71,6 +71,17 @@ std::string waiter_name(const Channel& channel) {
     return std::format("{}:wait", channel.name());
 }
 
+std::string reading_name(const Channel& channel) {
+    if (channel.role == Channel::Role::array) {
+        return std::format("{}:Counter", channel.name());
+    }
+    return std::string{channel.writable() ? channel.read_back : channel.name()};
+}
+
+std::string columns_name(const Channel& channel) {
+    return std::format("{}:Columns", channel.name());
+}
+
 std::string database_text(std::span<const Channel> channels, const std::string& prefix) {
     const auto allowed = [](char c) {
         return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
@@ -88,8 +99,14 @@ std::string database_text(std::span<const Channel> channels, const std::string& 
     for (const Channel& channel : channels) {
         const auto [output, input] = record_types(channel.row);
         const std::string fields = value_fields(channel);
-        if (channel.role == Channel::Role::status) {
-            add(input, channel.name(), fields + read_only);
+        if (channel.role == Channel::Role::array) {
+            add("waveform", channel.name(),
+                field("FTVL", "FLOAT") + field("NELM", channel.capacity) + field("EGU", channel.row.unit) +
+                    read_only);
+            add("longin", columns_name(channel), read_only);
+        }
+        if (!channel.writable()) {
+            add(input, reading_name(channel), fields + read_only);
             continue;
         }
         add(output, channel.name(),

@@ -17,6 +17,11 @@ inline constexpr std::string_view image_data_name = "image1:ArrayData";
 /// The hidden record that holds up a put-completion on a setpoint.
 [[nodiscard]] std::string waiter_name(const Channel& channel);
 
+/// The record that holds a channel's reading and its alarm. Empty if only its setpoint does.
+[[nodiscard]] std::string reading_name(const Channel& channel);
+/// The record that holds the length of an array's rows.
+[[nodiscard]] std::string columns_name(const Channel& channel);
+
 /// An EPICS database with the records of every channel. Throws InputError if `prefix` cannot start a name.
 [[nodiscard]] std::string database_text(std::span<const Channel> channels, const std::string& prefix);
 [[nodiscard]] std::string device_definitions();

@@ -1,7 +1,10 @@
 add_library(fccd_core STATIC
   core/buffer.cpp
+  core/colour_map.cpp
   core/log.cpp
   core/parameter_table.cpp
+  core/parameters_laue.cpp
+  core/parameters_xpcs.cpp
   core/settings.cpp
   core/settings_file.cpp
   core/task_thread.cpp
@@ -36,3 +39,5 @@ add_library(fccd_fastccd STATIC
   fastccd/run_file.cpp
   fastccd/run_reader.cpp)
 target_link_libraries(fccd_fastccd PUBLIC fccd_io hwy::hwy)
+add_subdirectory(xpcs)
+add_subdirectory(laue)

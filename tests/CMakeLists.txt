@@ -33,3 +33,5 @@ foreach(file ${command_tests})
   set_tests_properties(Commands.${name} PROPERTIES ENVIRONMENT "FCCD=$<TARGET_FILE:fccd>;EPICS_BASE=${EPICS_BASE}"
     TIMEOUT 900)
 endforeach()
+add_subdirectory(xpcs)
+add_subdirectory(laue)

@@ -13,6 +13,7 @@ add_executable(fccd
   command_line.cpp
   commands/acquire.cpp
   commands/camera.cpp
+  commands/commands.cpp
   commands/doctor.cpp
   commands/emulate.cpp
   commands/export.cpp
@@ -29,3 +30,5 @@ target_link_libraries(fccd PRIVATE fccd_emulator fccd_epics CLI11::CLI11 nlohman
 add_executable(fccd_bench EXCLUDE_FROM_ALL bench/kernels.cpp bench/paper_method.cpp)
 set_source_files_properties(bench/paper_method.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 target_link_libraries(fccd_bench PRIVATE fccd_emulator)
+add_subdirectory(commands/xpcs)
+add_subdirectory(commands/laue)

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "processing/core/error.h"
+#include "processing/core/text.h"
 
 namespace fccd {
 namespace {
@@ -22,13 +23,31 @@ void add_flag(CLI::App& app, const Parameter& parameter, CommandLine& line) {
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
+/// What a command of two words hangs from.
+CLI::App& group_named(CLI::App& app, const std::string& word) {
+    if (CLI::App* group = app.get_subcommand_no_throw(word)) {
+        return *group;
+    }
+    return *app.add_subcommand(word, std::format("A group of commands. See: fccd {} --help", word))
+                ->require_subcommand(1);
+}
+
+void add_inputs(CLI::App& app, std::string_view form, CommandLine& line) {
+    const std::string name{split(form, "[].").front()};
+    CLI::Option* option = form.contains("...")
+                              ? app.add_option(name, line.inputs)
+                              : app.add_option_function<std::string>(
+                                    name, [&line](const std::string& text) { line.inputs = {text}; });
+    option->type_name("")->required(!form.starts_with('['));
+}
+
 void add_command(CLI::App& app, const Command& command, CommandLine& line) {
-    CLI::App& sub = *app.add_subcommand(std::string{command.name}, std::string{command.help});
+    const auto words = split(command.name, " ");
+    CLI::App& parent = words.size() > 1 ? group_named(app, std::string{words.front()}) : app;
+    CLI::App& sub = *parent.add_subcommand(std::string{words.back()}, std::string{command.help});
     sub.preparse_callback([&](std::size_t /*remaining*/) { line.command = &command; });
     if (!command.input.empty()) {
-        const bool optional = command.input.starts_with('[');
-        const std::string name{optional ? command.input.substr(1, command.input.size() - 2) : command.input};
-        sub.add_option(name, line.input)->type_name("")->required(!optional);
+        add_inputs(sub, command.input, line);
     }
     for (const Parameter& parameter : parameter_table()) {
         if (parameter.applies_to(command.name)) {
@@ -47,7 +66,7 @@ std::optional<CommandLine> CommandLine::parse(std::span<char*> arguments) {
     app.set_version_flag("--version", "fccd " FCCD_VERSION);
     app.require_subcommand(0, 1);
     app.footer("Exit status: 0 done, 1 failed, 2 bad usage or input, 3 done but frames were lost.");
-    for (const Command& command : commands) {
+    for (const Command& command : commands()) {
         add_command(app, command, line);
     }
     std::string ranks;

@@ -8,7 +8,7 @@ namespace fccd {
 
 struct CommandLine {
     const Command* command = nullptr;
-    std::filesystem::path input;
+    std::vector<std::string> inputs;
     std::filesystem::path config;
     bool json = false;
     /// The flags that were given, by parameter name.

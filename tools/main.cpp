@@ -47,7 +47,11 @@ ExitStatus run_rank(const CommandLine& line, const Settings& settings, const Sup
         if (engine.ranks() > 1 && settings.find("ranks") == nullptr) {
             throw InputError{"{} runs on one rank. Start it without mpiexec", line.command->name};
         }
-        summary = line.command->run({settings, line.input, engine, stop_requested});
+        summary = line.command->run({settings,
+                                     line.inputs.empty() ? "" : line.inputs.front(),
+                                     engine,
+                                     stop_requested,
+                                     {line.inputs.begin(), line.inputs.end()}});
     } catch (const std::exception& error) {
         if (engine.runs_sink()) {
             summary = failure(error);
@@ -76,7 +80,7 @@ ExitStatus run(std::span<char*> arguments) {
             return ExitStatus::done;
         }
         as_json = line->json;
-        if (line->command->run == run_serve) {
+        if (line->command->uses_epics) {
             keep_epics_threads_ordinary(arguments.data());
         }
         const Settings settings = line->settings();

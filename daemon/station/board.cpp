@@ -2,22 +2,17 @@
 
 #include <utility>
 
-#include "daemon/station/channel_table.h"
 #include "processing/core/error.h"
 #include "processing/core/log.h"
 
 namespace fccd {
 
-Board::Board() {
-    for (const Channel& channel : channel_table()) {
+Board::Board(std::span<const Channel> channels) : channels_{channels} {
+    for (const Channel& channel : channels) {
         entries_.emplace(
             channel.name(),
             Entry{&channel, {parse_value(channel.row, channel.name(), channel.row.default_text)}});
     }
-}
-
-std::span<const Channel> Board::channels() const {
-    return channel_table();
 }
 
 const Board::Entry& Board::entry(std::string_view name) const {
@@ -42,7 +37,7 @@ void Board::write(std::string_view name, std::string_view text) {
     const std::scoped_lock lock{write_mutex_};
     try {
         const Entry& target = entry(name);
-        if (closed_ || target.channel->role == Channel::Role::status) {
+        if (closed_ || !target.channel->writable()) {
             throw InputError{"{} cannot be written{}", name, closed_ ? ", as the daemon is stopping" : ""};
         }
         if (text.size() > longest_text) {
@@ -64,14 +59,31 @@ void Board::write(std::string_view name, std::string_view text) {
     }
 }
 
-void Board::listen(Listener listener) {
+Station::Subscription Board::listen(Listener listener) {
     const std::scoped_lock lock{mutex_};
-    listener_ = std::move(listener);
     for (const auto& [name, each] : entries_) {
-        if (listener_) {
-            listener_(*each.channel, each.reading);
-        }
+        listener(*each.channel, each.reading);
     }
+    return {nullptr, [this, place = listeners_.insert(listeners_.end(), std::move(listener))](void*) {
+                const std::scoped_lock ending{mutex_};
+                listeners_.erase(place);
+            }};
+}
+
+std::shared_ptr<const Image> Board::array(std::string_view name) const {
+    const std::scoped_lock lock{mutex_};
+    const std::shared_ptr<const Image>& held = entry(name).array;
+    return held ? held : std::make_shared<const Image>();
+}
+
+void Board::set_array(std::string_view name, Image image) {
+    const std::scoped_lock lock{mutex_};
+    Entry& target = entry(name);
+    if (image.values.size() > target.channel->capacity) {
+        throw std::length_error{std::format("{} holds at most {} values", name, target.channel->capacity)};
+    }
+    target.array = std::make_shared<const Image>(std::move(image));
+    add_count(name, 1);
 }
 
 std::shared_ptr<const Snapshot> Board::snapshot(std::string_view block) const {
@@ -111,8 +123,8 @@ void Board::set(std::string_view name, Value value, Alarm alarm) {
     }
     target.reading = std::move(reading);
     revision_ += target.channel->saved ? 1 : 0;
-    if (listener_) {
-        listener_(*target.channel, target.reading);
+    for (const Listener& listener : listeners_) {
+        listener(*target.channel, target.reading);
     }
 }
 

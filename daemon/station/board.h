@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <list>
 #include <map>
 #include <mutex>
 
@@ -15,12 +16,14 @@ public:
     /// toggle, it is all that happens.
     using Handler = std::function<void(Value&)>;
 
-    Board();
+    /// `channels` must outlive the board.
+    explicit Board(std::span<const Channel> channels);
 
-    [[nodiscard]] std::span<const Channel> channels() const override;
+    [[nodiscard]] std::span<const Channel> channels() const override { return channels_; }
     [[nodiscard]] Reading read(std::string_view name) const override;
     void write(std::string_view name, std::string_view text) override;
-    void listen(Listener listener) override;
+    [[nodiscard]] Subscription listen(Listener listener) override;
+    [[nodiscard]] std::shared_ptr<const Image> array(std::string_view name) const override;
     [[nodiscard]] std::shared_ptr<const Snapshot> snapshot(std::string_view block) const override;
 
     // Before any client can write.
@@ -39,6 +42,8 @@ public:
     void set_on(std::string_view name, bool on, Alarm alarm = Alarm::none);
     /// Sets an action or a toggle, and its _RBV, in one step.
     void set_command(std::string_view name, bool on);
+    /// Throws std::length_error past the channel's capacity.
+    void set_array(std::string_view name, Image image);
     void set_snapshot(std::string_view block, std::shared_ptr<const Snapshot> snapshot);
     /// Shows the text as the status message, and logs it if there is an alarm.
     void announce(const std::string& text, Alarm alarm = Alarm::none);
@@ -64,10 +69,13 @@ private:
         const Channel* channel;
         Reading reading;
         Handler handler{};
+        std::shared_ptr<const Image> array{};
     };
 
     [[nodiscard]] const Entry& entry(std::string_view name) const;
     [[nodiscard]] Entry& entry(std::string_view name);
+
+    std::span<const Channel> channels_;
 
     /// Clients write one at a time, so a handler sees no other setting change under it.
     std::mutex write_mutex_;
@@ -77,7 +85,7 @@ private:
     mutable std::recursive_mutex mutex_;
     std::map<std::string_view, Entry> entries_;
     std::map<std::string, std::shared_ptr<const Snapshot>, std::less<>> snapshots_;
-    Listener listener_;
+    std::list<Listener> listeners_;
     std::atomic<std::uint64_t> revision_ = 0;
 };
 

@@ -1,33 +1,25 @@
 #include "daemon/station/channel_table.h"
 
 #include <algorithm>
-#include <deque>
 #include <format>
 
 #include "daemon/control/camera_file.h"
 #include "daemon/control/camera_status.h"
+#include "daemon/xpcs/channels.h"
 #include "processing/core/text.h"
 #include "processing/fastccd/counters.h"
 
 namespace fccd {
 namespace {
 
-using Type = Parameter::Type;
-using Role = Channel::Role;
-
-constexpr std::string_view no_yes = "No|Yes";
-constexpr std::string_view enable = "Disable|Enable";
 constexpr std::string_view off_on = "OFF|ON";
-constexpr std::string_view any_count = "0..2147483647";
-constexpr std::string_view any_real = "-1e300..1e300";
 
-class Table {
+class Table : public ChannelList {
 public:
     Table() {
         for (const Parameter& row : parameter_table()) {
             if (!row.pv.empty()) {
-                channels.push_back({row, Role::setting, keep(std::format("{}_RBV", row.pv)), true,
-                                    row.applies_to("camera")});
+                add_parameter(row);
             }
         }
         add_acquisition();
@@ -41,52 +33,13 @@ public:
         status("Total_RBV", Type::real, "Sum of the kept pixels over this acquisition.");
         add_displays();
         add_darks_and_health();
+        add_xpcs_channels(*this);
     }
-
-    std::vector<Channel> channels;
 
 private:
-    std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
-
-    Channel& add(Role role, std::string_view name, Type type, std::string_view initial,
-                 std::string_view range, std::string_view help, std::string_view unit = "") {
-        const std::string_view pv = keep(std::format("{}{}", block_, name));
-        return channels.emplace_back(Parameter{pv, "", type, initial, range, unit, help, pv}, role, "", false,
-                                     hardware_);
-    }
-
-    Channel& setting(std::string_view name, Type type, std::string_view initial, std::string_view range,
-                     std::string_view help) {
-        Channel& channel = add(Role::setting, name, type, initial, range, help);
-        channel.read_back = keep(std::format("{}_RBV", channel.name()));
-        channel.saved = !hardware_;
-        return channel;
-    }
-
-    void status(std::string_view name, Type type, std::string_view help, std::string_view unit = "") {
-        const bool number = type == Type::integer || type == Type::real;
-        add(Role::status, name, type, number ? "0" : "", type == Type::real ? any_real : any_count, help,
-            unit);
-    }
-
-    void constant(std::string_view name, std::string_view text) {
-        add(Role::status, name, Type::text, text, "", "");
-    }
-
-    void state(std::string_view name, std::string_view choices, std::string_view help,
-               std::size_t initial = 0) {
-        add(Role::status, name, Type::choice, split(choices, "|").at(initial), choices, help);
-    }
-
-    void command(Role role, std::string_view name, std::string_view choices, std::string_view help,
-                 std::string_view read_back_choices = "") {
-        add(role, name, Type::choice, split(choices, "|").front(), choices, help);
-        state(std::format("{}_RBV", name), read_back_choices.empty() ? choices : read_back_choices, "");
-    }
-
     // clang-format off
     void add_acquisition() {
-        block_ = "cam1:";
+        block = "cam1:";
         command(Role::action, "Acquire", "Done|Acquire", "Starts or stops. Done once every frame is with the writers.", "Done|Acquiring");
         state("AcquireBusy", "Done|Acquiring", "The same as Acquire_RBV.");
         setting("ImageMode", Type::choice, "Single", "Single|Multiple|Continuous", "One frame, NumImages frames, or until stopped.");
@@ -121,7 +74,7 @@ private:
     }
 
     void add_hardware() {
-        hardware_ = true;
+        hardware = true;
         command(Role::action, "Boot", "Idle|Uploading", "The whole power-up, with the four files.");
         command(Role::toggle, "Power", off_on, "ON is the main rails. OFF is the whole power-down.");
         command(Role::toggle, "FPPower", off_on, "The front panel and the head's supplies.");
@@ -145,7 +98,7 @@ private:
             status(std::format("E:Bias{}-I", line.name), Type::real, "", "V");
         }
         command(Role::action, "Cmd:WBias-Cmd", "IDLE|WRITE", "Sends the 20 E:Bias<line>-SP values. E:Bias<line>-I is what was read back.");
-        hardware_ = false;
+        hardware = false;
     }
 
     void add_monitors() {
@@ -172,8 +125,8 @@ private:
         command(Role::action, "ResetStats", "Done|Reset", "Sets DroppedPck_RBV and BadPck_RBV to 0.");
     }
 
-    void add_plugin(std::string_view block, std::string_view type) {
-        block_ = block;
+    void add_plugin(std::string_view plugin, std::string_view type) {
+        block = plugin;
         constant("PluginType_RBV", type);
         constant("PortName_RBV", block.substr(0, block.size() - 1));
         setting("NDArrayPort", Type::text, camera_port, "", "FCCD, or for image1, Pva1 and Stats1 also ROI1.");
@@ -187,8 +140,8 @@ private:
         add_data_type();
     }
 
-    void add_file_writer(std::string_view block, std::string_view type) {
-        add_plugin(block, type);
+    void add_file_writer(std::string_view plugin, std::string_view type) {
+        add_plugin(plugin, type);
         command(Role::action, "Capture", "Done|Capture", "Opens or closes the file. Done once it is closed and on the disk.", "Done|Capturing");
         setting("FilePath", Type::path, "", "", "A folder under the data root. It is made, if need be, when the file is opened.");
         setting("FileName", Type::path, block == "HDF1:" ? "image" : "sparse", "", "");
@@ -216,7 +169,7 @@ private:
         setting("ComputeCentroid", Type::choice, "Yes", no_yes, "Accepted; it always is.");
         setting("BgdWidth", Type::integer, "0", "0..2050", "The border whose mean Net_RBV takes for the background.");
         for (const StatisticChannel& statistic : statistic_channels) {
-            status(statistic.name.substr(block_.size()), Type::real, "");
+            status(statistic.name.substr(block.size()), Type::real, "");
         }
         add_plugin("ROI1:", "NDPluginROI");
         setting("Name", Type::text, "", "", "");
@@ -231,24 +184,20 @@ private:
     }
 
     void add_darks_and_health() {
-        block_ = "Dark1:";
+        block = "Dark1:";
         command(Role::action, "Take", "Done|Take", "Takes darks in the three gain ranges, saves them under darks/, and uses them.", "Done|Taking");
         state("Valid_RBV", no_yes, "Whether there is a dark of the present geometry.");
         status("Age_RBV", Type::real, "Minor alarm past MaxAge.", "h");
-        block_ = "Status1:";
+        block = "Status1:";
         state("State_RBV", "Idle|Darks|Acquiring|Draining|Error", "Major alarm on Error, until the next acquisition.");
         status("Geometry_RBV", Type::text, "That of the present or the last run.");
         status("DiskFree_RBV", Type::real, "Under the data root. Minor alarm under 10, major under 1.", "GB");
-        block_ = "";
+        block = "";
         for (const CounterInfo& counter : counter_table()) {
             status(counter_channel(counter.name), Type::real, counter.counts);
         }
     }
     // clang-format on
-
-    std::deque<std::string> texts_;
-    std::string_view block_;
-    bool hardware_ = false;
 };
 
 }  // namespace
@@ -264,17 +213,6 @@ std::string counter_channel(std::string_view counter) {
         name.append(1, static_cast<char>(std::toupper(word.front()))).append(word.substr(1));
     }
     return name + "_RBV";
-}
-
-std::size_t Channel::index_of(const Value& value) const {
-    const auto choices = split(row.range, "|");
-    return static_cast<std::size_t>(std::ranges::find(choices, std::get<std::string>(value)) -
-                                    choices.begin());
-}
-
-std::string Channel::choice(std::size_t index) const {
-    const auto choices = split(row.range, "|");
-    return std::string{index < choices.size() ? choices[index] : ""};
 }
 
 }  // namespace fccd

@@ -1,6 +1,7 @@
 #include "daemon/station/serve.h"
 
 #include "daemon/station/acquirer.h"
+#include "daemon/station/channel_table.h"
 #include "daemon/station/saved_settings.h"
 #include "processing/core/log.h"
 
@@ -15,7 +16,7 @@ struct Daemon {
     Beamline& beamline;
     const StopFlag& quit;
 
-    Board board{};
+    Board board{channel_table()};
     DataRoot root{settings.text("data_root")};
     Ledger ledger{};
     Setup setup{board, root};

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "processing/core/image.h"
 #include "processing/core/settings.h"
 #include "processing/fastccd/image_statistics.h"
 
@@ -22,6 +23,8 @@ struct Channel {
         toggle,
         /// Only read.
         status,
+        /// An image or a curve, fetched with `Station::array`. Its reading goes up whenever that changes.
+        array,
     };
 
     /// The row's `pv` is the channel's name. Its type `path` stands for any long text.
@@ -33,7 +36,10 @@ struct Channel {
     bool saved = false;
     /// Whether it powers or configures the camera.
     bool hardware = false;
+    /// The most values that an array holds.
+    std::size_t capacity = 0;
 
+    [[nodiscard]] bool writable() const { return role != Role::status && role != Role::array; }
     [[nodiscard]] std::string_view name() const { return row.pv; }
     /// The place of `value` among the channel's choices.
     [[nodiscard]] std::size_t index_of(const Value& value) const;
@@ -62,6 +68,7 @@ class Station {
 public:
     /// Gets every change, in order. It must neither block nor call the station.
     using Listener = std::function<void(const Channel&, const Reading&)>;
+    using Subscription = std::shared_ptr<void>;
 
     virtual ~Station() = default;
 
@@ -69,9 +76,11 @@ public:
     [[nodiscard]] virtual Reading read(std::string_view name) const = 0;
     /// Throws InputError, and changes nothing but the status message, if the value is refused.
     virtual void write(std::string_view name, std::string_view text) = 0;
-    /// The listener first gets every present value. An empty one ends the subscription.
-    virtual void listen(Listener listener) = 0;
+    /// The listener first gets every present value. It is never called again once the result is released.
+    [[nodiscard]] virtual Subscription listen(Listener listener) = 0;
 
+    /// The latest value of an array channel. Never null, but empty until there is one.
+    [[nodiscard]] virtual std::shared_ptr<const Image> array(std::string_view name) const = 0;
     /// The latest image of "image1:" or "Pva1:", or null. That block's UniqueId_RBV changes with it.
     [[nodiscard]] virtual std::shared_ptr<const Snapshot> snapshot(std::string_view block) const = 0;
 };

@@ -11,7 +11,7 @@ namespace {
 using enum Parameter::Type;
 
 constexpr std::string_view camera = "dark replay acquire emulate serve";
-constexpr std::string_view engine = "dark replay acquire serve";
+constexpr std::string_view engine = "dark replay acquire serve xpcs laue.index";
 constexpr std::string_view jobs = "dark replay acquire";
 constexpr std::string_view runs = "replay acquire";
 constexpr std::string_view reducing = "replay acquire serve";
@@ -24,7 +24,7 @@ constexpr auto table = std::to_array<Parameter>({
     {"geometry", camera, text, "", "COLUMNSxROWS", "", "Size of the image as stored, such as 960x960, or 1152x960 with two overscan columns a channel."},
     {"extra_bytes", camera, integer, "0", "-65536..65536", "bytes", "How much longer the camera's timing file makes each frame than its geometry needs. Pixels that a negative value cuts off are unknown.", "cam1:ExtraBytes"},
     {"frames", "dark replay acquire record emulate", integer, "0", "0..1000000000", "frames", "Stop after this many frame numbers, arrived or not. 0 means at the end of the capture, or when interrupted."},
-    {"skip_frames", engine, integer, "0", "0..100000", "frames", "Frames to leave out at the start, such as the over-exposed first ones of frame-store mode.", "cam1:FrameStr"},
+    {"skip_frames", "dark replay acquire serve", integer, "0", "0..100000", "frames", "Frames to leave out at the start, such as the over-exposed first ones of frame-store mode.", "cam1:FrameStr"},
     {"exposure", jobs, real, "0", "0..86400", "s", "The camera's exposure time, which is recorded and compared with the dark's. 0 means unknown."},
     {"out", writers, path, "", "", "", "The file to write."},
     {"overwrite", writers, flag, "false", "", "", "Replace the output if it exists."},
@@ -96,7 +96,11 @@ constexpr auto table = std::to_array<Parameter>({
 }  // namespace
 
 bool Parameter::applies_to(std::string_view command) const {
-    return std::ranges::contains(split(commands, " "), command);
+    std::string dotted{command};
+    std::ranges::replace(dotted, ' ', '.');
+    const std::string_view group = command.substr(0, command.find(' '));
+    return std::ranges::any_of(split(commands, " "),
+                               [&](std::string_view each) { return each == dotted || each == group; });
 }
 
 std::pair<std::string_view, std::string_view> Parameter::limits() const {
@@ -118,7 +122,14 @@ std::string Parameter::form() const {
 }
 
 std::span<const Parameter> parameter_table() {
-    return table;
+    static const std::vector<Parameter> all = [] {
+        std::vector<Parameter> joined{table.begin(), table.end()};
+        for (const std::span<const Parameter> part : {xpcs_parameters(), laue_parameters()}) {
+            joined.insert(joined.end(), part.begin(), part.end());
+        }
+        return joined;
+    }();
+    return all;
 }
 
 }  // namespace fccd

@@ -13,7 +13,7 @@ struct Parameter {
     enum class Type : std::uint8_t { flag, integer, real, text, path, choice };
 
     std::string_view name;
-    /// The commands that take it, separated by spaces.
+    /// The commands that take it, separated by spaces. "laue.index" is one of a group, and "laue" all of it.
     std::string_view commands;
     Type type;
     /// As the user would type it. Empty means that there is none.
@@ -35,5 +35,8 @@ struct Parameter {
 };
 
 [[nodiscard]] std::span<const Parameter> parameter_table();
+// The parts of it that have a file of their own.
+[[nodiscard]] std::span<const Parameter> xpcs_parameters();
+[[nodiscard]] std::span<const Parameter> laue_parameters();
 
 }  // namespace fccd

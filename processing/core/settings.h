@@ -61,7 +61,8 @@ private:
     std::set<std::string, std::less<>> given_;
 };
 
-/// Applies a TOML file: first its top-level keys, then those in the table named after the command.
+/// Applies a TOML file: first its top-level keys, then those in the table named after the command
+/// or its group.
 /// Keys of other commands are passed over, unknown ones are refused, and paths are relative to the file.
 void load_settings_file(const std::filesystem::path& path, Settings& settings);
 

@@ -85,7 +85,7 @@ void load_settings_file(const std::filesystem::path& path, Settings& settings) {
     }
     apply_table(path, root, settings);
     for (const auto& [key, node] : root) {
-        if (node.is_table() && canonical_name(key) == settings.command()) {
+        if (node.is_table() && canonical_name(key) == split(settings.command(), " ").front()) {
             apply_table(path, *node.as_table(), settings);
         }
     }

@@ -14,32 +14,6 @@ namespace {
 
 constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
 
-/// Any frame as an image of values, made in `scratch` unless the frame holds one.
-std::span<const float> values_of(const RunReader& run, const ReducedFrame& frame,
-                                 std::vector<float>& scratch) {
-    if (run.storage() == Storage::dense) {
-        return frame.dense;
-    }
-    scratch.assign(run.geometry().pixels(), frame.status == FrameStatus::missing ? unknown : 0);
-    if (run.storage() == Storage::raw) {
-        std::ranges::transform(frame.raw, scratch.begin(), [](std::uint16_t word) {
-            return (word & pixel_word::bad_bit) != 0 ? unknown
-                                                     : static_cast<float>(word & pixel_word::adc_mask);
-        });
-        return scratch;
-    }
-    for (std::size_t i = 0; i < frame.index.size(); ++i) {
-        scratch[frame.index[i]] = frame.intensity[i];
-    }
-    for (std::size_t i = 0; i < frame.flagged_index.size(); ++i) {
-        if ((frame.flagged_word[i] & pixel_word::bad_bit) != 0) {
-            scratch[frame.flagged_index[i]] = unknown;
-        }
-    }
-    mark_gaps(run.geometry(), frame.gaps, std::span{scratch}, unknown);
-    return scratch;
-}
-
 ReducedFrame read_unless_stopped(RunReader& run, std::uint64_t index, const StopFlag& stop) {
     if (stop) {
         throw Error{"stopped on request; nothing was written"};
@@ -56,7 +30,7 @@ void rewrite(RunReader& run, Storage storage, OutputFile& output, const StopFlag
     for (std::uint64_t index = 0; index < run.frames(); ++index) {
         ReducedFrame frame = read_unless_stopped(run, index, stop);
         if (storage != run.storage()) {
-            frame.dense = values_of(run, frame, scratch);
+            frame.dense = run.values_of(frame, scratch);
         }
         file.append(frame);
     }
@@ -97,7 +71,7 @@ void export_tiff(RunReader& run, OutputFile& output, const StopFlag& stop) {
             if (const ReducedFrame frame = read_unless_stopped(run, index, stop); raw) {
                 tiff.add_page(frame.raw);
             } else {
-                tiff.add_page(values_of(run, frame, scratch));
+                tiff.add_page(run.values_of(frame, scratch));
             }
         }
     }
@@ -110,7 +84,7 @@ void export_png(RunReader& run, OutputFile& output, const StopFlag& stop) {
     std::vector<std::uint32_t> samples(sum.size());
     std::vector<float> scratch;
     for (std::uint64_t index = 0; index < run.frames(); ++index) {
-        const auto values = values_of(run, read_unless_stopped(run, index, stop), scratch);
+        const auto values = run.values_of(read_unless_stopped(run, index, stop), scratch);
         for (std::size_t pixel = 0; pixel < sum.size(); ++pixel) {
             const bool known = !std::isnan(values[pixel]);
             sum[pixel] += known ? values[pixel] : 0;

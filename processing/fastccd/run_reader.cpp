@@ -1,6 +1,7 @@
 #include "processing/fastccd/run_reader.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "processing/fastccd/dark_file.h"
 #include "processing/io/hdf5.h"
@@ -144,8 +145,15 @@ struct RunReader::Datasets {
 };
 
 RunReader::RunReader(const std::filesystem::path& path) : path_{path} {
+    refresh();
+}
+
+void RunReader::refresh() {
+    // HDF5 shares what it has cached between all handles of one file, so the old ones go first.
+    datasets_.reset();
+    state_ = {};
     h5::reading(path_, [&] {
-        datasets_ = std::make_unique<Datasets>(path);
+        datasets_ = std::make_unique<Datasets>(path_);
         const Datasets& from = *datasets_;
         Counters totals;
         for (const std::uint8_t status : from.status) {
@@ -200,6 +208,31 @@ RunDescription RunReader::description() const {
 
 double RunReader::timestamp(std::uint64_t frame_index) const {
     return h5::reading(path_, [&] { return read_row<double>(datasets_->timestamp, frame_index); });
+}
+
+std::span<const float> RunReader::values_of(const ReducedFrame& frame, std::vector<float>& scratch) const {
+    constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
+    if (storage() == Storage::dense) {
+        return frame.dense;
+    }
+    scratch.assign(geometry().pixels(), frame.status == FrameStatus::missing ? unknown : 0);
+    if (storage() == Storage::raw) {
+        std::ranges::transform(frame.raw, scratch.begin(), [](std::uint16_t word) {
+            return (word & pixel_word::bad_bit) != 0 ? unknown
+                                                     : static_cast<float>(word & pixel_word::adc_mask);
+        });
+        return scratch;
+    }
+    for (std::size_t i = 0; i < frame.index.size(); ++i) {
+        scratch[frame.index[i]] = frame.intensity[i];
+    }
+    for (std::size_t i = 0; i < frame.flagged_index.size(); ++i) {
+        if ((frame.flagged_word[i] & pixel_word::bad_bit) != 0) {
+            scratch[frame.flagged_index[i]] = unknown;
+        }
+    }
+    mark_gaps(geometry(), frame.gaps, std::span{scratch}, unknown);
+    return scratch;
 }
 
 ReducedFrame RunReader::read(std::uint64_t frame_index) {

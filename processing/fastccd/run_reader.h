@@ -16,6 +16,9 @@ public:
     RunReader(const RunReader&) = delete;
     RunReader& operator=(const RunReader&) = delete;
 
+    /// Takes in what has been written since. If it throws, the reader may only be refreshed or destroyed.
+    void refresh();
+
     /// False for other HDF5 files, such as a dark.
     [[nodiscard]] static bool is_run_file(const std::filesystem::path& path);
 
@@ -31,6 +34,10 @@ public:
 
     /// Valid until the next call.
     [[nodiscard]] ReducedFrame read(std::uint64_t frame_index);
+    /// Any frame of this run as an image, NaN where unknown. It is made in `scratch` unless the frame holds
+    /// one.
+    [[nodiscard]] std::span<const float> values_of(const ReducedFrame& frame,
+                                                   std::vector<float>& scratch) const;
 
 private:
     struct Datasets;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <array>
 #include <filesystem>
-#include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "processing/core/settings.h"
 #include "processing/core/stage.h"
@@ -19,6 +19,8 @@ struct Invocation {
     std::filesystem::path input;
     MPIFCCD& engine;
     const StopFlag& stop;
+    /// All of them, for a command that takes several.
+    std::vector<std::filesystem::path> inputs{};
 };
 
 Summary run_acquire(const Invocation& call);
@@ -34,28 +36,18 @@ Summary run_repair(const Invocation& call);
 Summary run_serve(const Invocation& call);
 
 struct Command {
+    /// One word, or two as in "laue index".
     std::string_view name;
-    /// What the file after the command is called, in brackets if it is optional. Empty if it takes none.
+    /// What the file after the command is called: in brackets if it is optional, and followed by "..." if
+    /// there may be several. Empty if it takes none.
     std::string_view input;
     Summary (*run)(const Invocation&);
     std::string_view help;
+    bool uses_epics = false;
 };
 
-// clang-format off
-inline constexpr auto commands = std::to_array<Command>({
-    {"dark", "[CAPTURE]", run_dark, "Make the dark, noise and bad-pixel images, from a capture or from the network."},
-    {"replay", "CAPTURE", run_acquire, "Reduce a pcap or pcapng capture into a run file."},
-    {"acquire", "", run_acquire, "Take one live run. Prints 'listening' on standard error when it is ready."},
-    {"record", "", run_record, "Save the packets that arrive as a pcap file."},
-    {"serve", "", run_serve, "The daemon: owns the camera, and takes run after run as EPICS says. Prints 'listening' when it is ready."},
-    {"camera", "ACTION", run_camera, "Control the camera from a shell. ACTION is status, power-up, power-down, or load for the files given."},
-    {"emulate", "", run_emulate, "Play the camera, to a socket (--to), into a capture (--out), or as its registers say (--control)."},
-    {"info", "FILE", run_info, "Summarise a run file or a dark file, also while it is being written."},
-    {"export", "FILE", run_export, "Convert a run file."},
-    {"repair", "FILE", run_repair, "Turn the file of a killed run into a plain one, in place unless --out is given."},
-    {"doctor", "", run_doctor, "Check whether this host is fit for line rate, and say how to cure what is not."},
-    {"reference", "", run_reference, "Print the reference of all commands, settings, counters and PVs, as Markdown."},
-});
-// clang-format on
+[[nodiscard]] std::span<const Command> commands();
+[[nodiscard]] std::span<const Command> xpcs_commands();
+[[nodiscard]] std::span<const Command> laue_commands();
 
 }  // namespace fccd

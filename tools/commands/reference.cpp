@@ -17,7 +17,7 @@ std::string code(std::string_view text) {
 
 void print_commands() {
     std::println("\n## Commands\n\n| Command | Does |\n|---|---|");
-    for (const Command& command : commands) {
+    for (const Command& command : commands()) {
         std::println("| `fccd {}{}{}` | {} |", command.name, command.input.empty() ? "" : " ", command.input,
                      command.help);
     }
@@ -42,12 +42,11 @@ void print_pvs() {
     std::println("\n## PVs\n\nEach name follows the prefix. [EPICS](epics.md) says how they work together.");
     std::println("\n| PV | Kind | Values | Meaning |\n|---|---|---|---|");
     for (const Channel& channel : channel_table()) {
-        const bool has_values =
-            channel.role != Channel::Role::status || channel.row.type == Parameter::Type::choice;
-        std::println(
-            "| `{}` | {} | {} {} | {} |", channel.name(),
-            std::array{"setting", "action", "switch", "status"}.at(static_cast<std::size_t>(channel.role)),
-            has_values ? code(channel.row.range) : "", channel.row.unit, channel.row.help);
+        const bool has_values = channel.writable() || channel.row.type == Parameter::Type::choice;
+        std::println("| `{}` | {} | {} {} | {} |", channel.name(),
+                     std::array{"setting", "action", "switch", "status", "array"}.at(
+                         static_cast<std::size_t>(channel.role)),
+                     has_values ? code(channel.row.range) : "", channel.row.unit, channel.row.help);
     }
 }
 

@@ -1,6 +1,6 @@
 """Runs clang-tidy on every source file, and remembers which ones passed.
 
-usage: tidy.py BUILD_FOLDER
+usage: tidy.py BUILD_FOLDER [SOURCE_OR_FOLDER...]
 
 A file is checked again when it, a header of ours that it includes, its flags, the checks or the environment change.
 """
@@ -50,7 +50,9 @@ def main() -> None:
     PASSED.mkdir(parents=True, exist_ok=True)
     entries = json.loads(Path(build, "compile_commands.json").read_text())
     ours = [entry for entry in entries if not Path(entry["file"]).is_relative_to(Path(build).resolve())]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    if chosen := [Path(name).resolve() for name in sys.argv[2:]]:
+        ours = [entry for entry in ours if any(Path(entry["file"]).is_relative_to(path) for path in chosen)]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(lambda entry: passes(entry, build), ours)).count(False)
     print(f"clang-tidy: {len(ours) - failures} of {len(ours)} files are clean")
     sys.exit(1 if failures else 0)

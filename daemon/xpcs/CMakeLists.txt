@@ -1,0 +1,1 @@
+target_sources(fccd_daemon PRIVATE channels.cpp)
