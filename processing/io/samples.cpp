@@ -1,0 +1,58 @@
+#include "processing/io/samples.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+namespace fccd {
+namespace {
+
+/// In the order of SampleType.
+using Types = std::tuple<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t, std::uint32_t, std::int32_t,
+                         std::uint64_t, std::int64_t, float, double>;
+
+template <typename T>
+void convert(std::span<const std::byte> samples, std::span<float> values) {
+    // Through a small copy, which cannot overlap the output, so that the loop is vectorised.
+    std::array<T, 1024> piece{};
+    for (std::size_t first = 0; first < values.size(); first += piece.size()) {
+        const std::size_t count = std::min(piece.size(), values.size() - first);
+        std::memcpy(piece.data(), &samples[first * sizeof(T)], count * sizeof(T));
+        std::ranges::transform(std::span{piece}.first(count), &values[first],
+                               [](T sample) { return static_cast<float>(sample); });
+    }
+}
+
+struct Traits {
+    std::size_t bytes;
+    double largest;
+    void (*convert)(std::span<const std::byte>, std::span<float>);
+};
+
+constexpr auto traits = std::apply(
+    []<typename... T>(T...) {
+        return std::array{Traits{sizeof(T),
+                                 std::is_integral_v<T> ? static_cast<double>(std::numeric_limits<T>::max())
+                                                       : std::numeric_limits<double>::infinity(),
+                                 convert<T>}...};
+    },
+    Types{});
+
+}  // namespace
+
+std::size_t sample_bytes(SampleType type) {
+    return traits.at(std::to_underlying(type)).bytes;
+}
+
+double largest_sample(SampleType type) {
+    return traits.at(std::to_underlying(type)).largest;
+}
+
+void convert_samples(SampleType type, std::span<const std::byte> samples, std::span<float> values) {
+    traits.at(std::to_underlying(type)).convert(samples, values);
+}
+
+}  // namespace fccd

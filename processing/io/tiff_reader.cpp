@@ -1,0 +1,232 @@
+#include "processing/io/tiff_reader.h"
+
+#include <tiffio.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "processing/core/buffer.h"
+#include "processing/core/error.h"
+
+namespace fccd {
+namespace {
+
+constexpr std::size_t most_samples = std::size_t{1} << 34U;
+
+int keep_complaint(TIFF* /*file*/, void* complaint, const char* /*module*/, const char* format,
+                   va_list arguments) {
+    std::array<char, 256> text{};
+    std::vsnprintf(text.data(), text.size(), format, arguments);
+    *static_cast<std::string*>(complaint) = text.data();
+    return 1;
+}
+
+template <typename T>
+T field_or_default(TIFF* file, std::uint32_t tag) {
+    T value{};
+    TIFFGetFieldDefaulted(file, tag, &value);
+    return value;
+}
+
+std::optional<SampleType> type_of(std::size_t bits, bool is_signed, bool is_real) {
+    if (!std::has_single_bit(bits) || bits < (is_real ? 32 : 8) || bits > 64) {
+        return std::nullopt;
+    }
+    if (is_real) {
+        return bits == 32 ? SampleType::f32 : SampleType::f64;
+    }
+    return static_cast<SampleType>(2 * std::countr_zero(bits / 8) + (is_signed ? 1 : 0));
+}
+
+}  // namespace
+
+struct TiffReader::Field {
+    TIFFDataType type;
+    std::size_t element_bytes;
+    std::vector<std::byte> bytes;
+};
+
+TiffReader::TiffReader(std::filesystem::path path) : path_{std::move(path)}, tiff_{nullptr, TIFFClose} {
+    const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options{TIFFOpenOptionsAlloc(),
+                                                                               TIFFOpenOptionsFree};
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_complaint, &complaint_);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), [](auto...) { return 1; }, nullptr);
+    // Not mapped, so that a file that shrinks is an error and no crash; and with long strips left whole.
+    tiff_.reset(TIFFOpenExt(path_.c_str(), "rmc", options.get()));
+    if (!tiff_) {
+        fail();
+    }
+    describe_page();
+}
+
+bool TiffReader::recognises(std::string_view start) {
+    using namespace std::literals;
+    return std::ranges::contains(std::array{"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}, start.substr(0, 4));
+}
+
+std::size_t TiffReader::pages() const {
+    return TIFFNumberOfDirectories(tiff_.get());
+}
+
+void TiffReader::go_to(std::size_t page) {
+    if (page != TIFFCurrentDirectory(tiff_.get()) && TIFFSetDirectory(tiff_.get(), page) == 0) {
+        throw InputError{"{} has no page {}, or is damaged there", path_.string(), page};
+    }
+    describe_page();
+}
+
+void TiffReader::describe_page() {
+    TIFF* const file = tiff_.get();
+    if (field_or_default<std::uint16_t>(file, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
+        TIFFSetField(file, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    }
+    const auto bits = field_or_default<std::uint16_t>(file, TIFFTAG_BITSPERSAMPLE);
+    const auto format = field_or_default<std::uint16_t>(file, TIFFTAG_SAMPLEFORMAT);
+    const auto type = type_of(bits, format == SAMPLEFORMAT_INT, format == SAMPLEFORMAT_IEEEFP);
+    if (!type || format > SAMPLEFORMAT_VOID) {
+        throw InputError{
+            "{} has {}-bit samples of format {}. Save it with integers of 8, 16, 32 or 64 bits, or reals of "
+            "32 "
+            "or 64",
+            path_.string(), bits, format};
+    }
+    page_ = {field_or_default<std::uint32_t>(file, TIFFTAG_IMAGEWIDTH),
+             field_or_default<std::uint32_t>(file, TIFFTAG_IMAGELENGTH),
+             field_or_default<std::uint16_t>(file, TIFFTAG_SAMPLESPERPIXEL), *type};
+    if (page_.samples() == 0 || page_.columns * page_.rows > most_samples / page_.channels) {
+        throw InputError{"{} claims an image of {}x{} pixels, so it is damaged", path_.string(),
+                         page_.columns, page_.rows};
+    }
+}
+
+void TiffReader::read(std::span<std::byte> samples) {
+    if (samples.size() != page_.bytes()) {
+        throw std::length_error{"the buffer does not fit the TIFF page"};
+    }
+    TIFF* const file = tiff_.get();
+    const bool planar = field_or_default<std::uint16_t>(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    if (TIFFIsTiled(file) != 0 || (planar && page_.channels > 1)) {
+        read_blocks(samples);
+    } else {
+        read_strips(samples);
+    }
+}
+
+void TiffReader::read(std::span<float> values) {
+    read_converted(page_.type, values, [&](std::span<std::byte> samples) { read(samples); });
+}
+
+void TiffReader::read_strips(std::span<std::byte> samples) {
+    for (std::uint32_t strip = 0; !samples.empty(); ++strip) {
+        const tmsize_t bytes =
+            TIFFGetStrileByteCount(tiff_.get(), strip) == 0
+                ? 0
+                : TIFFReadEncodedStrip(tiff_.get(), strip, samples.data(), std::ssize(samples));
+        if (bytes <= 0) {
+            fail();
+        }
+        samples = samples.subspan(static_cast<std::size_t>(bytes));
+    }
+}
+
+/// Tiles, and strips that hold one channel each.
+void TiffReader::read_blocks(std::span<std::byte> samples) {
+    TIFF* const file = tiff_.get();
+    const bool tiled = TIFFIsTiled(file) != 0;
+    const bool planar = field_or_default<std::uint16_t>(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+    const std::size_t width =
+        tiled ? field_or_default<std::uint32_t>(file, TIFFTAG_TILEWIDTH) : page_.columns;
+    const std::size_t height = std::min<std::size_t>(
+        page_.rows, field_or_default<std::uint32_t>(file, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP));
+    const std::size_t pixel_bytes = page_.channels * sample_bytes(page_.type);
+    const std::size_t part_bytes = planar ? sample_bytes(page_.type) : pixel_bytes;
+    if (width == 0 || height == 0 || width > page_.columns + 65536) {
+        fail();
+    }
+    const std::size_t across = (page_.columns + width - 1) / width;
+    const std::size_t in_plane = across * ((page_.rows + height - 1) / height);
+    std::vector<std::byte> block(width * height * part_bytes);
+    for (std::uint32_t index = 0; index < in_plane * (pixel_bytes / part_bytes); ++index) {
+        const std::size_t left = index % across * width;
+        const std::size_t top = index % in_plane / across * height;
+        const std::size_t columns = std::min(width, page_.columns - left);
+        const std::size_t rows = std::min(height, page_.rows - top);
+        const auto wanted = static_cast<tmsize_t>(rows * width * part_bytes);
+        if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(file, index, block.data(), wanted) !=
+            wanted) {
+            fail();
+        }
+        const std::size_t run = planar ? 1 : columns;
+        for (std::size_t row = 0; row < rows; ++row) {
+            for (std::size_t column = 0; column < columns; column += run) {
+                const std::size_t pixel = (top + row) * page_.columns + left + column;
+                std::memcpy(&samples[pixel * pixel_bytes + index / in_plane * part_bytes],
+                            &block[(row * width + column) * part_bytes], run * part_bytes);
+            }
+        }
+    }
+}
+
+/// libtiff hands a tag over in one of three ways: with a count, as a pointer, or as one value.
+std::optional<TiffReader::Field> TiffReader::field(std::uint32_t tag) const {
+    TIFF* const file = tiff_.get();
+    const TIFFField* const info = TIFFFindField(file, tag, TIFF_ANY);
+    if (info == nullptr) {
+        return std::nullopt;
+    }
+    Field result{TIFFFieldDataType(info), static_cast<std::size_t>(TIFFFieldSetGetSize(info)), {}};
+    const std::byte* data = nullptr;
+    std::uint32_t count = 0;
+    std::uint16_t short_count = 0;
+    std::uint64_t value = 0;
+    if (TIFFFieldPassCount(info) != 0) {
+        if ((TIFFFieldSetGetCountSize(info) == 2 ? TIFFGetField(file, tag, &short_count, &data)
+                                                 : TIFFGetField(file, tag, &count, &data)) != 0) {
+            count += short_count;
+        }
+    } else if (result.type == TIFF_ASCII) {
+        const char* text = nullptr;
+        count = TIFFGetField(file, tag, &text) != 0 ? std::strlen(text) : 0;
+        data = reinterpret_cast<const std::byte*>(text);
+    } else if (TIFFFieldReadCount(info) == 1) {
+        count = TIFFGetField(file, tag, &value) != 0 ? 1 : 0;
+        data = bytes_of(value).data();
+    }
+    result.bytes.assign(data, data + count * result.element_bytes);
+    return count > 0 ? std::optional{result} : std::nullopt;
+}
+
+std::optional<std::string> TiffReader::text_tag(std::uint32_t tag) const {
+    const auto found = field(tag);
+    if (!found || found->element_bytes != 1) {
+        return std::nullopt;
+    }
+    const std::string text{reinterpret_cast<const char*>(found->bytes.data()), found->bytes.size()};
+    return text.substr(0, text.find('\0'));
+}
+
+std::optional<double> TiffReader::number_tag(std::uint32_t tag) const {
+    const auto found = field(tag);
+    if (!found || found->type == TIFF_ASCII || found->bytes.empty()) {
+        return std::nullopt;
+    }
+    const auto is = [&](auto... types) { return ((found->type == types) || ...); };
+    if (is(TIFF_RATIONAL, TIFF_SRATIONAL, TIFF_FLOAT, TIFF_DOUBLE)) {
+        return found->element_bytes == 4 ? from_bytes<float>(found->bytes) : from_bytes<double>(found->bytes);
+    }
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, found->bytes.data(), found->element_bytes);
+    const double range = std::ldexp(1, static_cast<int>(8 * found->element_bytes));
+    const auto value = static_cast<double>(bits);
+    return is(TIFF_SBYTE, TIFF_SSHORT, TIFF_SLONG, TIFF_SLONG8) && value >= range / 2 ? value - range : value;
+}
+
+void TiffReader::fail() const {
+    throw InputError{"{} is not a TIFF file, or is damaged or cut short ({})", path_.string(),
+                     complaint_.empty() ? "its layout is impossible" : complaint_};
+}
+
+}  // namespace fccd

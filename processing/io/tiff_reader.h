@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "processing/io/samples.h"
+
+struct tiff;
+
+namespace fccd {
+
+/// Reads TIFF and BigTIFF, in strips or tiles, with any compression that libtiff has.
+/// Throws InputError, naming the file, for whatever is damaged in it. Not thread-safe.
+class TiffReader {
+public:
+    struct Page {
+        std::size_t columns = 0;
+        std::size_t rows = 0;
+        /// Samples in each pixel.
+        std::size_t channels = 1;
+        SampleType type = SampleType::u16;
+
+        [[nodiscard]] std::size_t samples() const { return columns * rows * channels; }
+        [[nodiscard]] std::size_t bytes() const { return samples() * sample_bytes(type); }
+    };
+
+    /// Starts at the first page.
+    explicit TiffReader(std::filesystem::path path);
+    TiffReader(const TiffReader&) = delete;
+    TiffReader& operator=(const TiffReader&) = delete;
+    ~TiffReader() = default;
+
+    /// Whether a file that starts with these bytes is a TIFF.
+    [[nodiscard]] static bool recognises(std::string_view start);
+
+    [[nodiscard]] std::size_t pages() const;
+    void go_to(std::size_t page);
+    [[nodiscard]] const Page& page() const { return page_; }
+
+    /// Fills `page().bytes()` bytes: rows as stored, channels interleaved, in this host's byte order.
+    void read(std::span<std::byte> samples);
+    /// The same, converted.
+    void read(std::span<float> values);
+
+    // A tag of this page, or empty if it has none of that kind. Private tags are read too.
+    [[nodiscard]] std::optional<std::string> text_tag(std::uint32_t tag) const;
+    /// The first value of a numeric tag.
+    [[nodiscard]] std::optional<double> number_tag(std::uint32_t tag) const;
+
+private:
+    struct Field;
+
+    void describe_page();
+    void read_strips(std::span<std::byte> samples);
+    void read_blocks(std::span<std::byte> samples);
+    [[nodiscard]] std::optional<Field> field(std::uint32_t tag) const;
+    [[noreturn]] void fail() const;
+
+    std::filesystem::path path_;
+    /// What libtiff last complained of.
+    std::string complaint_;
+    std::unique_ptr<tiff, void (*)(tiff*)> tiff_;
+    Page page_;
+};
+
+}  // namespace fccd
