@@ -29,6 +29,9 @@ add_library(fccd_daemon STATIC
   station/saved_settings.cpp
   station/serve.cpp
   station/setup.cpp
+  station/station.cpp
+  station/view_channels.cpp
+  station/view_feed.cpp
   wire/assembler.cpp
   wire/endpoint.cpp
   wire/frame_builder.cpp

@@ -80,19 +80,19 @@ private:
 struct Ioc::Records {
     EpicsLifetime lifetime;
     std::unique_ptr<NtImage> pva_image;
-    DBADDR ca_image{};
+    std::map<std::string_view, DBADDR> waveforms;
     std::map<const Channel*, RecordLink> links;
     /// Last, so that it has finished before the links go.
     TaskThread publisher;
 
     void publish(const Station& station, const Channel& channel, const Reading& reading) {
-        if (channel.name() == "image1:UniqueId_RBV") {
-            if (const auto snapshot = station.snapshot("image1:")) {
-                post_to_record(ca_image, DBR_SHORT, snapshot->image.words.data(),
+        if (channel.name().ends_with(":UniqueId_RBV")) {
+            const std::string_view block = channel.name().substr(0, channel.name().find(':') + 1);
+            const auto snapshot = station.snapshot(block);
+            if (snapshot && waveforms.contains(block)) {
+                post_to_record(waveforms.at(block), DBR_SHORT, snapshot->image.words.data(),
                                snapshot->image.words.size());
-            }
-        } else if (channel.name() == "Pva1:UniqueId_RBV") {
-            if (const auto snapshot = station.snapshot("Pva1:")) {
+            } else if (snapshot) {
                 pva_image->post(*snapshot);
             }
         }
@@ -107,7 +107,9 @@ Ioc::Ioc(Station& station, const Settings& settings)
     records_->publisher.call([&] {
         ::setpriority(PRIO_PROCESS, 0, 0);
         build_database(station, settings);
-        records_->ca_image = find_record(prefix + std::string{image_data_name});
+        for (const std::string_view block : waveform_blocks) {
+            records_->waveforms[block] = find_record(std::format("{}{}ArrayData", prefix, block));
+        }
         records_->pva_image = std::make_unique<NtImage>(prefix + "Pva1:Image");
         for (const Channel& channel : station.channels()) {
             records_->links.try_emplace(&channel, station, records_->publisher, channel, prefix);

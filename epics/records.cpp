@@ -118,8 +118,10 @@ std::string database_text(std::span<const Channel> channels, const std::string& 
         }
     }
     // Channel Access has no unsigned 16-bit type. Viewers go by DataType_RBV.
-    add("waveform", image_data_name,
-        field("FTVL", "SHORT") + field("NELM", Geometry::max_columns * Geometry::max_rows) + read_only);
+    for (const std::string_view block : waveform_blocks) {
+        add("waveform", std::format("{}ArrayData", block),
+            field("FTVL", "SHORT") + field("NELM", Geometry::max_columns * Geometry::max_rows) + read_only);
+    }
     return text;
 }
 

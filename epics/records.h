@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 
@@ -12,7 +13,8 @@ inline constexpr const char* setpoint_support = "devFccdSetpoint";
 inline constexpr const char* waiter_support = "devFccdWaiter";
 
 inline constexpr std::size_t long_text_bytes = 256;
-inline constexpr std::string_view image_data_name = "image1:ArrayData";
+/// These blocks serve their snapshots in a waveform called ArrayData.
+inline constexpr std::array<std::string_view, 2> waveform_blocks{"image1:", "View1:"};
 
 /// The hidden record that holds up a put-completion on a setpoint.
 [[nodiscard]] std::string waiter_name(const Channel& channel);

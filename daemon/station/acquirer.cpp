@@ -40,48 +40,58 @@ void throw_if(const std::string& failure) {
 }  // namespace
 
 Acquirer::Acquirer(const Parts& parts) : parts_{parts}, board_{parts.board} {
-    board_.on_command("cam1:Acquire", [this](bool start) { start ? request(false) : stop(); });
-    board_.on_command("Dark1:Take", [this](bool start) {
-        if (start) {
-            request(true);
-        } else if (board_.on("Dark1:Take")) {
-            stop();
-        }
-    });
+    board_.on_command("cam1:Acquire", [this](bool start) { start ? request(Purpose::run) : stop(); });
+    for (const Purpose purpose : {Purpose::darks, Purpose::preview}) {
+        board_.on_command(action_for(purpose), [this, purpose](bool start) {
+            if (start) {
+                request(purpose);
+            } else if (board_.on(action_for(purpose))) {
+                stop();
+            }
+        });
+    }
 }
 
-void Acquirer::request(bool darks) {
+std::string_view Acquirer::action_for(Purpose purpose) {
+    return std::array{"cam1:Acquire", "Dark1:Take", "cam1:Preview"}.at(static_cast<std::size_t>(purpose));
+}
+
+void Acquirer::request(Purpose purpose) {
     const std::scoped_lock lock{mutex_};
-    if (job_ && job_->darks != darks) {
-        throw InputError{"the camera is busy {}. Stop that first", job_->darks ? "with darks" : "acquiring"};
+    if (job_ && job_->purpose != purpose) {
+        throw InputError{"the camera is busy {}. Stop that first",
+                         std::array{"acquiring", "with darks", "with a preview"}.at(
+                             static_cast<std::size_t>(job_->purpose))};
     }
     if (job_) {
         return;
     }
-    job_ = std::make_shared<Job>(freeze(darks));
+    job_ = std::make_shared<Job>(freeze(purpose));
     stop_ = stopped_by_user_ = false;
     board_.set("Status1:Geometry_RBV", job_->recipe.geometry.text());
     // Even a run that is refused shows both edges, or a scan would wait for ever.
-    show_state(darks ? "Darks" : "Acquiring", "Acquire");
-    board_.set_on("cam1:AcquireBusy", !darks);
-    board_.set_command(darks ? "Dark1:Take" : "cam1:Acquire", true);
+    show_state(job_->darks() ? "Darks" : "Acquiring", "Acquire");
+    board_.set_on("cam1:AcquireBusy", purpose == Purpose::run);
+    board_.set_command(action_for(purpose), true);
     requested_.notify_one();
 }
 
-Acquirer::Job Acquirer::freeze(bool darks) {
+Acquirer::Job Acquirer::freeze(Purpose purpose) {
     parts_.setup.freeze();
     const Recipe recipe = parts_.setup.recipe();
-    const std::uint64_t frames = darks
-                                     ? board_.count("Dark1:NumFrames")
-                                     : std::array<std::uint64_t, 3>{1, board_.count("cam1:NumImages"), 0}.at(
-                                           board_.index("cam1:ImageMode"));
+    const bool darks = purpose == Purpose::darks;
+    const std::uint64_t run_frames =
+        std::array<std::uint64_t, 3>{1, board_.count("cam1:NumImages"), 0}.at(board_.index("cam1:ImageMode"));
+    const std::uint64_t frames =
+        std::array<std::uint64_t, 3>{run_frames, board_.count("Dark1:NumFrames"), 0}.at(
+            static_cast<std::size_t>(purpose));
     const bool controlled = parts_.panel.has_camera();
     const auto trigger = static_cast<reg::Word>(darks && controlled ? 0 : board_.index("cam1:TriggerMode"));
     const std::uint64_t over_exposed = trigger == 0 ? board_.count("cam1:FrameStr") : 0;
     const Exposures exposures{
         Seconds{board_.real("cam1:AcquireTime")}, Seconds{board_.real("cam1:AcquirePeriod")},
         frames > 0 ? frames + over_exposed : 0, trigger, board_.count("cam1:FrameStr") > 0};
-    Job job{darks,
+    Job job{purpose,
             recipe,
             {FrameFormat{recipe.geometry},
              {.frames = frames, .skip_frames = over_exposed, .starts_on_a_frame = controlled},
@@ -130,9 +140,12 @@ void Acquirer::work(Crew& crew, Job& job) {
     running_ = &job;
     frames_in_run_ = 0;
     parts_.ledger.start_job({});
-    parts_.health.start_run();
+    parts_.health.start_run(job.plan.assembly.frames);
+    if (!job.darks()) {
+        parts_.display.start_run();
+    }
     try {
-        finish(job, failure_of([&] { job.darks ? take_darks(crew, job) : take_run(crew, job); }));
+        finish(job, failure_of([&] { job.darks() ? take_darks(crew, job) : take_run(crew, job); }));
     } catch (const RankLost& error) {
         failure_of([&] { parts_.panel.call(&CameraControl::stop_triggers); });
         finish(job, error.what());
@@ -142,10 +155,10 @@ void Acquirer::work(Crew& crew, Job& job) {
 
 void Acquirer::take_run(Crew& crew, Job& job) {
     std::string failure;
-    for (std::size_t i = 0; FileWriter* writer : parts_.writers) {
+    for (std::size_t i = 0; i < parts_.writers.size() && job.purpose == Purpose::run; ++i) {
         failure += failure_of([&] {
-            writer->start_run(job.recipe, job.files_expected.at(i++));
-            writers_in_run_.push_back(writer);
+            parts_.writers.at(i)->start_run(job.recipe, job.files_expected.at(i));
+            writers_in_run_.push_back(parts_.writers.at(i));
         });
     }
     RunSink sink{parts_.ledger, *this, job.recipe.dark ? job.recipe.dark->timestamp : 0, job.dark_max_age};
@@ -284,8 +297,7 @@ void Acquirer::append(const FrameForms& forms) {
     }
     const Geometry& geometry = running_->recipe.geometry;
     parts_.health.note(numbered, geometry.pixels());
-    parts_.display.offer(numbered[Storage::raw], geometry, ++frames_,
-                         frames_in_run_ == running_->plan.assembly.frames);
+    parts_.display.offer(numbered, geometry, ++frames_, frames_in_run_ == running_->plan.assembly.frames);
     throw_if(failure);
 }
 
@@ -317,7 +329,7 @@ void Acquirer::finish(const Job& job, const std::string& failure) {
         board_.announce(std::format("frames were lost: of {}, {} are partial and {} missing",
                                     books.frames_expected, books.frames_partial, books.frames_missing),
                         Alarm::minor);
-    } else if (job.darks) {
+    } else if (job.darks()) {
         board_.announce(aborted ? "the darks were stopped, and the older ones stay in use"
                                 : "the darks are taken");
     } else {
@@ -327,7 +339,7 @@ void Acquirer::finish(const Job& job, const std::string& failure) {
     parts_.setup.thaw();
     parts_.panel.release();
     board_.set_on("cam1:AcquireBusy", false);
-    board_.set_command(job.darks ? "Dark1:Take" : "cam1:Acquire", false);
+    board_.set_command(action_for(job.purpose), false);
     job_ = nullptr;
 }
 

@@ -38,8 +38,10 @@ public:
     void prepare(Crew& crew) const;
 
 private:
+    enum class Purpose : std::uint8_t { run, darks, preview };
+
     struct Job {
-        bool darks;
+        Purpose purpose;
         Recipe recipe;
         FramePlan plan;
         Exposures exposures;
@@ -48,10 +50,14 @@ private:
         std::chrono::duration<double> dark_max_age;
         /// Why it cannot even start.
         std::string refusal{};
+
+        [[nodiscard]] bool darks() const { return purpose == Purpose::darks; }
     };
 
-    void request(bool darks);
-    [[nodiscard]] Job freeze(bool darks);
+    /// The action that starts a job, and that reads as under way until it has ended.
+    [[nodiscard]] static std::string_view action_for(Purpose purpose);
+    void request(Purpose purpose);
+    [[nodiscard]] Job freeze(Purpose purpose);
     void work(Crew& crew, Job& job);
     void take_run(Crew& crew, Job& job);
     void take_darks(Crew& crew, Job& job);

@@ -1,6 +1,5 @@
 #include "daemon/station/channel_list.h"
 
-#include <algorithm>
 #include <format>
 
 #include "processing/core/text.h"
@@ -50,17 +49,6 @@ void ChannelList::command(Role role, std::string_view name, std::string_view cho
 void ChannelList::array(std::string_view name, std::size_t capacity, std::string_view help,
                         std::string_view unit) {
     add(Role::array, name, Type::integer, "0", any_count, help, unit).capacity = capacity;
-}
-
-std::size_t Channel::index_of(const Value& value) const {
-    const auto choices = split(row.range, "|");
-    return static_cast<std::size_t>(std::ranges::find(choices, std::get<std::string>(value)) -
-                                    choices.begin());
-}
-
-std::string Channel::choice(std::size_t index) const {
-    const auto choices = split(row.range, "|");
-    return std::string{index < choices.size() ? choices[index] : ""};
 }
 
 }  // namespace fccd

@@ -5,9 +5,8 @@
 
 #include "daemon/control/camera_file.h"
 #include "daemon/control/camera_status.h"
+#include "daemon/station/view_channels.h"
 #include "daemon/xpcs/channels.h"
-#include "processing/core/text.h"
-#include "processing/fastccd/counters.h"
 
 namespace fccd {
 namespace {
@@ -41,6 +40,7 @@ private:
     void add_acquisition() {
         block = "cam1:";
         command(Role::action, "Acquire", "Done|Acquire", "Starts or stops. Done once every frame is with the writers.", "Done|Acquiring");
+        command(Role::action, "Preview", "Done|Preview", "Acquires until stopped, and stores nothing, not even in a file that is capturing.", "Done|Previewing");
         state("AcquireBusy", "Done|Acquiring", "The same as Acquire_RBV.");
         setting("ImageMode", Type::choice, "Single", "Single|Multiple|Continuous", "One frame, NumImages frames, or until stopped.");
         setting("NumImages", Type::integer, "1", "1..1000000000", "Frame numbers in each acquisition, arrived or not.");
@@ -192,10 +192,9 @@ private:
         state("State_RBV", "Idle|Darks|Acquiring|Draining|Error", "Major alarm on Error, until the next acquisition.");
         status("Geometry_RBV", Type::text, "That of the present or the last run.");
         status("DiskFree_RBV", Type::real, "Under the data root. Minor alarm under 10, major under 1.", "GB");
-        block = "";
-        for (const CounterInfo& counter : counter_table()) {
-            status(counter_channel(counter.name), Type::real, counter.counts);
-        }
+        status("FramesPlanned_RBV", Type::integer, "Frames that the present or the last run was to have. 0 means until stopped.");
+        add_view_channels(*this);
+        command(Role::action, "SumReset", "Done|Reset", "Starts the sum afresh.");
     }
     // clang-format on
 };
@@ -205,14 +204,6 @@ private:
 std::span<const Channel> channel_table() {
     static const Table table;
     return table.channels;
-}
-
-std::string counter_channel(std::string_view counter) {
-    std::string name = "Status1:";
-    for (const std::string_view word : split(counter, "_")) {
-        name.append(1, static_cast<char>(std::toupper(word.front()))).append(word.substr(1));
-    }
-    return name + "_RBV";
 }
 
 }  // namespace fccd

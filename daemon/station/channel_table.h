@@ -12,9 +12,6 @@ namespace fccd {
 inline constexpr std::string_view camera_port = "FCCD";
 inline constexpr std::string_view region_port = "ROI1";
 
-/// "frames_whole" is shown as "Status1:FramesWhole_RBV".
-[[nodiscard]] std::string counter_channel(std::string_view counter);
-
 struct StatisticChannel {
     std::string_view name;
     double ImageStatistics::* member;

@@ -18,7 +18,7 @@ std::string pv(std::string_view block, std::string_view name) {
 
 }  // namespace
 
-Display::Display(Board& board, const Setup& setup) : board_{board} {
+Display::Display(Board& board, const Setup& setup) : board_{board}, view_{board, setup} {
     for (const std::string_view block : blocks) {
         board.on_write(pv(block, "NDArrayPort"), [block](const Value& value) {
             const auto& port = std::get<std::string>(value);
@@ -37,18 +37,16 @@ Display::Display(Board& board, const Setup& setup) : board_{board} {
     });
 }
 
-void Display::offer(const ReducedFrame& raw, const Geometry& geometry, std::uint64_t id, bool last) {
+void Display::offer(const FrameForms& forms, const Geometry& geometry, std::uint64_t id, bool last) {
+    view_.offer(forms, geometry, id, last);
+    const ReducedFrame& raw = forms[Storage::raw];
     const auto now = std::chrono::steady_clock::now();
     if (!last && (busy_ || now < next_ || raw.status == FrameStatus::missing)) {
         return;
     }
     next_ = now + 100ms;
-    auto snapshot = std::make_shared<Snapshot>(
-        WordImage{geometry.columns(), geometry.rows(), {raw.raw.begin(), raw.raw.end()}}, id, raw.timestamp);
-    snapshot->image.words.resize(geometry.pixels(),
-                                 pixel_word::bad_bit);  // a missing frame is unknown throughout
     busy_ = true;
-    thread_.post([this, snapshot = std::move(snapshot)] {
+    thread_.post([this, snapshot = Snapshot::of(raw, geometry, id)] {
         busy_ = false;
         if (board_.on("cam1:ArrayCallbacks")) {
             show(snapshot);

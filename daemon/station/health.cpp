@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "daemon/station/channel_table.h"
+#include "daemon/station/view_channels.h"
 
 namespace fccd {
 namespace {
@@ -16,14 +16,6 @@ Alarm alarm_over(double value, double minor, double major) {
         return Alarm::major;
     }
     return value > minor ? Alarm::minor : Alarm::none;
-}
-
-Alarm alarm_for(const CounterInfo& counter, std::uint64_t count) {
-    if (count > 0 &&
-        (counter.member == &Counters::frames_partial || counter.member == &Counters::frames_missing)) {
-        return Alarm::major;
-    }
-    return count > 0 && !counter.advice.empty() ? Alarm::minor : Alarm::none;
 }
 
 }  // namespace
@@ -56,19 +48,20 @@ void Health::note(const FrameForms& forms, std::size_t pixels) {
     recent_pixels_ += sparse.status == FrameStatus::missing ? 0 : pixels;
 }
 
-void Health::start_run() {
+void Health::start_run(std::uint64_t frames) {
     const std::scoped_lock lock{mutex_};
     frames_ = frames_shown_ = kept_total_ = 0;
+    board_.set_count("Status1:FramesPlanned_RBV", frames);
     board_.set_count("cam1:NumImagesCounter_RBV", 0);
+    // The idle time before a run is no part of its rate.
+    frames_for_rate_ = 0;
+    rate_since_ = std::chrono::steady_clock::now();
 }
 
 void Health::show_run() {
     const std::scoped_lock lock{mutex_};
     const Counters books = ledger_.counters();
-    for (const CounterInfo& counter : counter_table()) {
-        const std::uint64_t count = books.*counter.member;
-        board_.set(counter_channel(counter.name), static_cast<double>(count), alarm_for(counter, count));
-    }
+    show_counters(board_, books);
     const Counters since = ledger_.all_counters() -= at_reset_;
     const auto lost = static_cast<double>(since.packets_lost);
     board_.set("cam1:DroppedPck_RBV", lost, alarm_over(lost, 0, 0));

@@ -14,7 +14,8 @@ public:
 
     /// From the thread that stores frames.
     void note(const FrameForms& forms, std::size_t pixels);
-    void start_run();
+    /// `frames` is 0 if it has no set end.
+    void start_run(std::uint64_t frames);
 
     void show_run();
     void show_disk();

@@ -39,7 +39,8 @@ struct Daemon {
         if (quit) {
             acquirer.stop();
         }
-        if (board.on("cam1:Acquire") || board.on("Dark1:Take") || board.real("cam1:ArrayRate_RBV") > 0) {
+        if (board.text("cam1:DetectorState_RBV") == "Acquire" ||
+            board.text("Status1:State_RBV") == "Draining" || board.real("cam1:ArrayRate_RBV") > 0) {
             health.show_run();
         }
         images.show_progress();

@@ -8,6 +8,7 @@
 #include "processing/core/image.h"
 #include "processing/core/settings.h"
 #include "processing/fastccd/image_statistics.h"
+#include "processing/fastccd/reduced_frame.h"
 
 namespace fccd {
 
@@ -61,6 +62,12 @@ struct Snapshot {
     /// Counts all frames since the daemon started.
     std::uint64_t id = 0;
     double timestamp = 0;
+    /// The values of a frame that comes from a file. Its words are then empty, unless they were stored too.
+    Image values{};
+
+    /// A copy of the frame's words.
+    [[nodiscard]] static std::shared_ptr<Snapshot> of(const ReducedFrame& raw, const Geometry& geometry,
+                                                      std::uint64_t id);
 };
 
 /// All that EPICS and a viewer see of the daemon. Thread-safe.
@@ -76,12 +83,17 @@ public:
     [[nodiscard]] virtual Reading read(std::string_view name) const = 0;
     /// Throws InputError, and changes nothing but the status message, if the value is refused.
     virtual void write(std::string_view name, std::string_view text) = 0;
+    /// False while a daemon in another process does not answer.
+    [[nodiscard]] virtual bool connected() const { return true; }
+    /// Whether this client is allowed to write the channel at all.
+    [[nodiscard]] virtual bool may_write(std::string_view /*name*/) const { return true; }
     /// The listener first gets every present value. It is never called again once the result is released.
     [[nodiscard]] virtual Subscription listen(Listener listener) = 0;
 
     /// The latest value of an array channel. Never null, but empty until there is one.
     [[nodiscard]] virtual std::shared_ptr<const Image> array(std::string_view name) const = 0;
-    /// The latest image of "image1:" or "Pva1:", or null. That block's UniqueId_RBV changes with it.
+    /// The latest image of "image1:", "Pva1:" or "View1:", or null. That block's UniqueId_RBV changes with
+    /// it.
     [[nodiscard]] virtual std::shared_ptr<const Snapshot> snapshot(std::string_view block) const = 0;
 };
 

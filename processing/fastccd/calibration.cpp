@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "processing/fastccd/kernels.h"
+
 namespace fccd {
 namespace {
 
@@ -41,6 +43,20 @@ Calibration::Calibration(const Dark& dark, double sigma,
             threshold_[pixel] = static_cast<std::uint16_t>(std::min<float>(least, pixel_word::bad_bit));
         }
     }
+}
+
+void Calibration::subtract(std::span<std::uint16_t> image, std::span<float> values, Counters& counters,
+                           const std::function<void(std::size_t, const Correction&)>& corrected) const {
+    kernels::subtract(image, level(), values);
+    kernels::for_each_flagged(level(), [&](std::size_t pixel_without_dark) {
+        std::uint16_t& word = image[pixel_without_dark];
+        word |= word < pixel_word::bad_bit ? pixel_word::bad_bit : 0;
+    });
+    kernels::for_each_flagged(image, [&](std::size_t pixel) {
+        const Correction correction = correct(pixel, image[pixel], counters);
+        values[pixel] = correction.value ? static_cast<float>(*correction.value) : NAN;
+        corrected(pixel, correction);
+    });
 }
 
 Calibration::Correction Calibration::correct(std::size_t pixel, std::uint16_t word,

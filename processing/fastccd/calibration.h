@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -33,6 +34,11 @@ public:
 
     /// Corrects a word that has any of its top three bits set, and counts what was unusual about it.
     [[nodiscard]] Correction correct(std::size_t pixel, std::uint16_t word, Counters& counters) const;
+
+    /// Dark-subtracts a descrambled image, with NaN for what is unknown. Words whose pixel has no dark get
+    /// the bad bit. `corrected` hears of each word that needed `correct`.
+    void subtract(std::span<std::uint16_t> image, std::span<float> values, Counters& counters,
+                  const std::function<void(std::size_t, const Correction&)>& corrected) const;
 
     /// The level of a pixel with no dark. Subtracting it from a plain word sets the bad bit.
     static constexpr std::uint16_t no_level = 0x10000 - pixel_word::bad_bit;

@@ -6,6 +6,7 @@
 
 #include "processing/core/buffer.h"
 #include "processing/fastccd/geometry.h"
+#include "processing/fastccd/pixel_word.h"
 
 /// The loops over every pixel, compiled for each SIMD target and chosen when first called.
 /// `words` are always a frame's pixel words as sent: big-endian, in the camera's order.
@@ -38,6 +39,16 @@ void subtract(std::span<const std::uint16_t> image, std::span<const std::uint16_
 
 /// The place of the first value with any of its top three bits set, or the size if there is none.
 [[nodiscard]] std::size_t find_flagged(std::span<const std::uint16_t> values);
+
+/// Calls `visit` with the place of each value that has any of its top three bits set.
+void for_each_flagged(std::span<const std::uint16_t> values, const auto& visit) {
+    for (std::size_t i = find_flagged(values); i < values.size();) {
+        visit(i++);
+        if (i < values.size() && values[i] < pixel_word::bad_bit) {
+            i += find_flagged(values.subspan(i));
+        }
+    }
+}
 
 /// Sums over a few frames for one gain range, in the camera's order. Narrow, so that they stay in the cache.
 struct ShortSums {

@@ -23,16 +23,6 @@ void append(Buffer& buffer, const Range& values) {
     buffer.append(std::as_bytes(std::span{values}));
 }
 
-/// Calls `visit` with the place of each value that has any of its top three bits set.
-void for_each_flagged(std::span<const std::uint16_t> values, const auto& visit) {
-    for (std::size_t i = kernels::find_flagged(values); i < values.size();) {
-        visit(i++);
-        if (i < values.size() && values[i] < pixel_word::bad_bit) {
-            i += kernels::find_flagged(values.subspan(i));
-        }
-    }
-}
-
 }  // namespace
 
 ReductionStage::ReductionStage(const Geometry& geometry, const ReductionOptions& options, const Dark* dark)
@@ -102,7 +92,7 @@ void ReductionStage::append_sparse(Words words, const Calibration& calibration, 
 std::size_t ReductionStage::correct_kept(const Calibration& calibration, std::span<std::uint32_t> index,
                                          std::span<std::uint16_t> value, Counters& counters) {
     bool any_dropped = false;
-    for_each_flagged(value, [&](std::size_t i) {
+    kernels::for_each_flagged(value, [&](std::size_t i) {
         const std::uint16_t word = value[i];
         Calibration::Correction correction = calibration.correct(index[i], word, counters);
         const bool under_threshold = pixel_word::range_of(word) == 0 &&
@@ -130,21 +120,14 @@ std::size_t ReductionStage::correct_kept(const Calibration& calibration, std::sp
 
 void ReductionStage::append_dense(Words words, const Calibration& calibration, ReductionHeader& header,
                                   Buffer& result) {
-    constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
     const auto image = view_as<std::uint16_t>(value_.bytes()).first(geometry_.pixels());
     const auto dense = extend<float>(result, image.size());
     kernels::descramble(geometry_, words, image);
-    kernels::subtract(image, calibration.level(), dense);
-    for_each_flagged(calibration.level(), [&](std::size_t pixel_without_dark) {
-        std::uint16_t& word = image[pixel_without_dark];
-        word |= word < pixel_word::bad_bit ? pixel_word::bad_bit : 0;
-    });
-    for_each_flagged(image, [&](std::size_t pixel) {
-        const Calibration::Correction correction = calibration.correct(pixel, image[pixel], header.counters);
-        dense[pixel] = correction.value ? static_cast<float>(*correction.value) : unknown;
-        flag(pixel, image[pixel], correction);
-    });
-    mark_gaps(geometry_, gaps_, dense, unknown);
+    calibration.subtract(image, dense, header.counters,
+                         [&](std::size_t pixel, const Calibration::Correction& correction) {
+                             flag(pixel, image[pixel], correction);
+                         });
+    mark_gaps(geometry_, gaps_, dense, std::numeric_limits<float>::quiet_NaN());
     append(result, flagged_index_);
     append(result, flagged_word_);
     header.dense_pixels = image.size();

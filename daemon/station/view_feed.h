@@ -1,0 +1,49 @@
+#pragma once
+
+#include "daemon/station/setup.h"
+#include "processing/core/task_thread.h"
+
+namespace fccd {
+
+/// View1:, which is what a viewer needs to draw a live run: about 33 frames a second, the sum of all frames,
+/// and the dark that goes with them.
+class ViewFeed {
+public:
+    ViewFeed(Board& board, const Setup& setup);
+
+    // From one thread.
+    void start_run();
+    /// Adds the frame to the sum, and takes a copy if it is time for one, or if `last` is set.
+    void offer(const FrameForms& forms, const Geometry& geometry, std::uint64_t id, bool last);
+    void finish_run();
+
+private:
+    /// Of the frames since the sum was last shown. Narrow, so that it stays in the cache.
+    struct PartSum {
+        std::vector<std::uint32_t> values{};
+        std::size_t columns = 0;
+        std::uint64_t frames = 0;
+    };
+
+    void hand_over_sum();
+    void show_sum(const PartSum& part);
+    void clear_sum();
+    void show_setup();
+
+    Board& board_;
+    const Setup& setup_;
+
+    std::uint64_t frame_index_ = 0;
+    std::chrono::steady_clock::time_point next_frame_;
+    std::chrono::steady_clock::time_point next_sum_;
+    PartSum part_;
+    std::atomic<bool> busy_ = false;
+
+    // Of `thread_`.
+    std::vector<double> sum_;
+    std::uint64_t frames_in_sum_ = 0;
+    std::shared_ptr<const Dark> dark_shown_;
+    TaskThread thread_;
+};
+
+}  // namespace fccd
