@@ -26,6 +26,7 @@ add_subdirectory(processing)
 add_subdirectory(mpifccd)
 add_subdirectory(daemon)
 add_subdirectory(epics)
+add_subdirectory(gui)
 add_subdirectory(tools)
 
 include(CTest)

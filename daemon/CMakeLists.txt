@@ -24,6 +24,7 @@ add_library(fccd_daemon STATIC
   station/crew.cpp
   station/data_root.cpp
   station/display.cpp
+  station/file_station.cpp
   station/file_writer.cpp
   station/health.cpp
   station/saved_settings.cpp

@@ -8,6 +8,7 @@ add_library(fccd_epics STATIC
   nt_image.cpp
   outside_pvs.cpp
   record_link.cpp
-  records.cpp)
+  records.cpp
+  remote_station.cpp)
 target_compile_definitions(fccd_epics PRIVATE FCCD_EPICS_DBD="${EPICS_BASE}/dbd/softIocPVA.dbd")
 target_link_libraries(fccd_epics PUBLIC fccd_daemon PRIVATE epics::epics)

@@ -25,6 +25,14 @@ void configure_epics_network(const Settings& settings) {
     }
 }
 
+void configure_epics_client(const std::string& host) {
+    if (!host.empty() ||
+        (std::getenv("EPICS_CA_ADDR_LIST") == nullptr && std::getenv("EPICS_CA_AUTO_ADDR_LIST") == nullptr)) {
+        ::setenv("EPICS_CA_AUTO_ADDR_LIST", "NO", 1);
+        ::setenv("EPICS_CA_ADDR_LIST", host.empty() ? "127.0.0.1" : host.c_str(), 1);
+    }
+}
+
 void keep_epics_threads_ordinary(char** arguments) {
     constexpr const char* variable = "EPICS_ALLOW_POSIX_THREAD_PRIORITY_SCHEDULING";
     if (std::getenv(variable) == nullptr) {

@@ -2,6 +2,7 @@ add_library(fccd_core STATIC
   core/buffer.cpp
   core/colour_map.cpp
   core/log.cpp
+  core/measure.cpp
   core/parameter_table.cpp
   core/parameters_laue.cpp
   core/parameters_xpcs.cpp
@@ -33,6 +34,7 @@ add_library(fccd_fastccd STATIC
   fastccd/geometry.cpp
   fastccd/image_statistics.cpp
   fastccd/kernels.cpp
+  fastccd/pulse_heights.cpp
   fastccd/reduced_frame.cpp
   fastccd/reduction_stage.cpp
   fastccd/run_export.cpp

@@ -21,11 +21,12 @@ add_executable(fccd
   commands/reference.cpp
   commands/repair.cpp
   commands/serve.cpp
+  commands/view.cpp
   main.cpp
   summary.cpp
   supervisor.cpp)
 target_compile_definitions(fccd PRIVATE FCCD_MPIEXEC="${FCCD_MPIEXEC}")
-target_link_libraries(fccd PRIVATE fccd_emulator fccd_epics CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(fccd PRIVATE fccd_emulator fccd_epics fccd_gui CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(fccd_bench EXCLUDE_FROM_ALL bench/kernels.cpp bench/paper_method.cpp)
 set_source_files_properties(bench/paper_method.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")

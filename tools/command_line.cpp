@@ -17,10 +17,12 @@ void add_flag(CLI::App& app, const Parameter& parameter, CommandLine& line) {
         app.add_flag_callback(parameter.flag(), [note] { note("true"); }, help);
         return;
     }
+    const bool is_list = parameter.range.ends_with(",...");
     app.add_option_function<std::string>(parameter.flag(), note, help)
         ->type_name(parameter.form())
         ->default_str(std::string{parameter.default_text})
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+        ->multi_option_policy(is_list ? CLI::MultiOptionPolicy::Join : CLI::MultiOptionPolicy::TakeLast)
+        ->delimiter(is_list ? ',' : '\0');
 }
 
 /// What a command of two words hangs from.

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "epics/network.h"
+#include "gui/viewer.h"
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
 #include "tools/command_line.h"
@@ -80,10 +81,11 @@ ExitStatus run(std::span<char*> arguments) {
             return ExitStatus::done;
         }
         as_json = line->json;
-        if (line->command->uses_epics) {
+        const Settings settings = line->settings();
+        if (line->command->run == run_serve ||
+            (line->command->uses_epics && (settings.given("prefix") || settings.given("attach")))) {
             keep_epics_threads_ordinary(arguments.data());
         }
-        const Settings settings = line->settings();
         if (settings.find("ranks") != nullptr && settings.count("ranks") > 1 && !MPIFCCD::launched()) {
             return supervise(arguments, settings.count("ranks"),
                              std::chrono::duration<double>{settings.real("rank_timeout") + 2},
@@ -102,5 +104,10 @@ ExitStatus run(std::span<char*> arguments) {
 
 int main(int argc,
          char** argv) {  // NOLINT(bugprone-exception-escape): only if the error itself cannot be printed
-    return static_cast<int>(fccd::run({argv, static_cast<std::size_t>(argc)}));
+    const auto status = static_cast<int>(fccd::run({argv, static_cast<std::size_t>(argc)}));
+    if (fccd::gui::Viewer::abandoned()) {
+        std::fflush(nullptr);
+        std::_Exit(status);
+    }
+    return status;
 }

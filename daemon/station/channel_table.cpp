@@ -144,9 +144,9 @@ private:
         add_plugin(plugin, type);
         command(Role::action, "Capture", "Done|Capture", "Opens or closes the file. Done once it is closed and on the disk.", "Done|Capturing");
         setting("FilePath", Type::path, "", "", "A folder under the data root. It is made, if need be, when the file is opened.");
-        setting("FileName", Type::path, block == "HDF1:" ? "image" : "sparse", "", "");
+        setting("FileName", Type::path, block == "HDF1:" ? "image" : "sparse", "", "The start of each file's name. The number follows it.");
         setting("FileTemplate", Type::path, "%s%s_%6.6d.h5", "", "Two %s for the path and the name, then at most one %d for the number.");
-        setting("FileNumber", Type::integer, "1", "0..1000000000", "");
+        setting("FileNumber", Type::integer, "1", "0..1000000000", "The number of the next file.");
         setting("AutoIncrement", Type::choice, "Yes", no_yes, "Adds 1 to FileNumber as each file is opened.");
         setting("AutoSave", Type::choice, "No", no_yes, "With the mode Single, gives each acquisition a file without Capture.");
         setting("FileWriteMode", Type::choice, "Stream", "Single|Capture|Stream", "Capture and Stream are the same.");

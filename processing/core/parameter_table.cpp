@@ -55,6 +55,7 @@ constexpr auto table = std::to_array<Parameter>({
     {"epics_interface", control, text, "127.0.0.1", "IP", "", "The address of this host on which to serve PVs. With any other than loopback, outside PVs are looked for on the network too."},
     {"access_file", "serve", path, "", "", "", "An EPICS access security file. The PVs that power or configure the camera are in its group HARDWARE."},
     {"saved_pvs", "serve", text, "", "PV,...", "", "Outside PVs, such as the ring current, whose values go into each file."},
+    {"gui", "serve", flag, "false", "", "", "Open the viewer in the daemon's own process."},
     {"emulate", "serve", flag, "false", "", "", "Bring an emulated camera, powered and ready."},
     {"exposure", "serve", real, "0.001", "0..40000", "s", "Exposure time.", "cam1:AcquireTime"},
     {"period", "serve", real, "0.01", "0..86400", "s", "Time from one frame to the next, with the internal trigger.", "cam1:AcquirePeriod"},
@@ -86,6 +87,11 @@ constexpr auto table = std::to_array<Parameter>({
     {"speckle_modes", "emulate serve", integer, "4", "1..16", "", "Coherent modes. The contrast is one over this."},
     {"speckle_decay", "emulate serve", real, "0.05", "0..10", "1/frame", "Decay rate of the field 480 pixels from the centre. It grows with the square of the distance."},
     {"faults", "emulate serve", text, "", "FAULT,...", "", "Faults to inject, such as drop@5:10,skip@7+3,loss=0.001. See docs/emulator.md."},
+
+    {"attach", "view", text, "", "PREFIX", "", "Operate the daemon whose PVs start with this, such as FCCD:."},
+    {"host", "view", text, "", "HOST[:PORT]", "", "Where that daemon runs. Without it, EPICS_CA_ADDR_LIST says, or else it is this host."},
+    {"screenshot", "view", path, "", "", "", "Save the window as a PNG file once it has a picture, and end. This needs no display."},
+    {"overwrite", "view", flag, "false", "", "", "Replace the screenshot if it exists."},
 
     {"to", "export", choice, "", "dense|tiff|png", "", "The format: dense HDF5, a TIFF stack, or a picture of the mean image."},
     {"listen", "doctor", text, "127.0.0.1:49201", "IP:PORT", "", "The address whose network interface to check."},

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 /// The 16 bits that the camera sends for a pixel.
 namespace fccd::pixel_word {
@@ -16,6 +17,12 @@ inline constexpr std::uint16_t gain_code_01 = 0x4000;
 
 /// Gain ranges are numbered 0 (sensitive), 1 (x4) and 2 (x8).
 inline constexpr std::size_t ranges = 3;
+
+/// The converter's value, whatever the gain. NaN if the word is bad.
+constexpr float value_of(std::uint16_t word) {
+    return (word & bad_bit) != 0 ? std::numeric_limits<float>::quiet_NaN()
+                                 : static_cast<float>(word & adc_mask);
+}
 
 constexpr std::size_t range_of(std::uint16_t word) {
     const unsigned code = word >> 14U;

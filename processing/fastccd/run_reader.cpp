@@ -217,10 +217,7 @@ std::span<const float> RunReader::values_of(const ReducedFrame& frame, std::vect
     }
     scratch.assign(geometry().pixels(), frame.status == FrameStatus::missing ? unknown : 0);
     if (storage() == Storage::raw) {
-        std::ranges::transform(frame.raw, scratch.begin(), [](std::uint16_t word) {
-            return (word & pixel_word::bad_bit) != 0 ? unknown
-                                                     : static_cast<float>(word & pixel_word::adc_mask);
-        });
+        std::ranges::transform(frame.raw, scratch.begin(), pixel_word::value_of);
         return scratch;
     }
     for (std::size_t i = 0; i < frame.index.size(); ++i) {

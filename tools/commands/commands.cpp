@@ -12,6 +12,7 @@ constexpr auto camera_commands = std::to_array<Command>({
     {"acquire", "", run_acquire, "Take one live run. Prints 'listening' on standard error when it is ready."},
     {"record", "", run_record, "Save the packets that arrive as a pcap file."},
     {"serve", "", run_serve, "The daemon: owns the camera, and takes run after run as EPICS says. Prints 'listening' when it is ready.", true},
+    {"view", "[FILE]", run_view, "The viewer: on a file, or with --attach on a daemon, near or far.", true},
     {"camera", "ACTION", run_camera, "Control the camera from a shell. ACTION is status, power-up, power-down, or load for the files given."},
     {"emulate", "", run_emulate, "Play the camera, to a socket (--to), into a capture (--out), or as its registers say (--control)."},
     {"info", "FILE", run_info, "Summarise a run file or a dark file, also while it is being written."},

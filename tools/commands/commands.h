@@ -12,6 +12,9 @@
 namespace fccd {
 
 class MPIFCCD;
+namespace gui {
+struct DisplayFigures;
+}
 
 struct Invocation {
     const Settings& settings;
@@ -34,6 +37,9 @@ Summary run_record(const Invocation& call);
 Summary run_reference(const Invocation& call);
 Summary run_repair(const Invocation& call);
 Summary run_serve(const Invocation& call);
+Summary run_view(const Invocation& call);
+
+void add_display_figures(Summary& summary, const gui::DisplayFigures& figures);
 
 struct Command {
     /// One word, or two as in "laue index".
@@ -43,6 +49,7 @@ struct Command {
     std::string_view input;
     Summary (*run)(const Invocation&);
     std::string_view help;
+    /// Once --prefix or --attach is given.
     bool uses_epics = false;
 };
 

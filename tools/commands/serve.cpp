@@ -1,8 +1,11 @@
 #include "daemon/station/serve.h"
 
+#include <csignal>
+
 #include "epics/ioc.h"
 #include "epics/network.h"
 #include "epics/outside_pvs.h"
+#include "gui/viewer.h"
 #include "tools/commands/commands.h"
 #include "tools/emulator/cin_server.h"
 
@@ -55,6 +58,32 @@ private:
     CinServer& emulator_;
 };
 
+/// What serves the station to its clients.
+class FrontEnds {
+public:
+    FrontEnds(Station& station, const Settings& settings, std::optional<gui::DisplayFigures>& figures)
+        : figures_{figures} {
+        // The viewer first, as it may find that there is no display.
+        if (settings.flag("gui")) {
+            viewer_.emplace(
+                gui::ViewerOptions{&station, settings.text("prefix"), [] { std::raise(SIGTERM); }});
+        }
+        ioc_.emplace(station, settings);
+    }
+    ~FrontEnds() {
+        if (viewer_) {
+            figures_ = viewer_->finish();
+        }
+    }
+    FrontEnds(const FrontEnds&) = delete;
+    FrontEnds& operator=(const FrontEnds&) = delete;
+
+private:
+    std::optional<gui::DisplayFigures>& figures_;
+    std::optional<gui::Viewer> viewer_;
+    std::optional<Ioc> ioc_;
+};
+
 }  // namespace
 
 Summary run_serve(const Invocation& call) {
@@ -79,18 +108,22 @@ Summary run_serve(const Invocation& call) {
         throw InputError{"--control needs --camera as well, the camera's address on the data network"};
     }
 
+    std::optional<gui::DisplayFigures> figures;
     const auto open_front_end = [&](Station& station) {
         if (emulator) {
             emulator->follow_geometry(
                 [&station] { return Geometry::parse(to_text(station.read("Status1:Geometry_RBV").value)); });
         }
-        return std::make_shared<Ioc>(station, settings);
+        return std::make_shared<FrontEnds>(station, settings, figures);
     };
     const Counters books = serve(call.engine, settings, beamline.get(), open_front_end, call.stop);
 
     Summary summary;
     if (call.engine.runs_sink()) {
         summary.add(books);
+    }
+    if (figures) {
+        add_display_figures(summary, *figures);
     }
     if (emulator) {
         summary.add("violations", emulator->violations());

@@ -1,0 +1,35 @@
+add_library(fccd_gui STATIC
+  banner.cpp
+  camera_images.cpp
+  camera_pane.cpp
+  controls.cpp
+  monitor.cpp
+  open_window.cpp
+  operation.cpp
+  panels/acquire_panel.cpp
+  panels/camera_panel.cpp
+  panels/health_panel.cpp
+  panels/log_panel.cpp
+  panels/panels.cpp
+  panels/profile_panel.cpp
+  panels/pulse_panel.cpp
+  panels/regions_panel.cpp
+  playback_bar.cpp
+  replay_dialog.cpp
+  run_bar.cpp
+  station_window.cpp
+  viewer.cpp
+  widgets/colour_scale.cpp
+  widgets/curve.cpp
+  widgets/export.cpp
+  widgets/image_pane.cpp
+  widgets/image_view.cpp
+  widgets/levels_bar.cpp
+  widgets/look.cpp
+  widgets/plot.cpp
+  widgets/shape.cpp
+  window.cpp)
+target_compile_definitions(fccd_gui PUBLIC QT_NO_KEYWORDS)
+# So that the loops over pixels, which choose between floats, are vectorised.
+set_source_files_properties(camera_images.cpp widgets/colour_scale.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+target_link_libraries(fccd_gui PUBLIC fccd_daemon PRIVATE Qt6::Widgets Qt6::Charts)

@@ -1,0 +1,39 @@
+#include "gui/open_window.h"
+
+#include <QLabel>
+
+#include "daemon/station/file_station.h"
+#include "gui/station_window.h"
+#include "gui/widgets/look.h"
+
+namespace fccd::gui {
+namespace {
+
+Window* make_window(const ViewerOptions& options) {
+    if (options.station != nullptr) {
+        return new StationWindow{{std::shared_ptr<void>{}, options.station}, options.quit_daemon};
+    }
+    if (!options.file.empty()) {
+        return new StationWindow{std::make_shared<FileStation>(options.file), {}};
+    }
+    auto* window = new Window{"empty", /*hosts_daemon=*/false};
+    auto* advice = new QLabel{
+        "Open a file with Ctrl+O, or replay a capture with Ctrl+R.\n\n"
+        "To operate a camera, start: fccd view --attach PREFIX"};
+    advice->setAlignment(Qt::AlignCenter);
+    window->setCentralWidget(advice);
+    return window;
+}
+
+}  // namespace
+
+Window* open_window(const ViewerOptions& options) {
+    Window* window = make_window(options);
+    const std::string subject =
+        options.station != nullptr ? options.prefix : options.file.filename().string();
+    window->setWindowTitle(subject.empty() ? "fccd" : qt(subject) + " - fccd");
+    window->restore_and_show();
+    return window;
+}
+
+}  // namespace fccd::gui

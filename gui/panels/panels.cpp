@@ -1,0 +1,54 @@
+#include "gui/panels/panels.h"
+
+#include <QScrollArea>
+#include <utility>
+
+namespace fccd::gui {
+
+std::span<const PanelKind> panel_table() {
+    using enum PanelKind::Place;
+    static constexpr auto table = std::to_array<PanelKind>({
+        {"Acquisition", controls, "cam1:Acquire", make_acquire_panel},
+        {"Camera", controls, "cam1:Power", make_camera_panel},
+        {"File", health, "File1:Frame", make_file_panel},
+        {"Health", health, "Status1:State_RBV", make_health_panel},
+        {"Log", log, "Status1:State_RBV", make_log_panel},
+        {"Pulse heights", plots, "View1:Noise", make_pulse_panel},
+        {"Regions", plots, "View1:Noise", make_regions_panel},
+        {"Profile", plots, "View1:Noise", make_profile_panel},
+    });
+    return table;
+}
+
+QWidget* scrolling(QWidget* panel) {
+    auto* area = new QScrollArea;
+    area->setFrameShape(QFrame::NoFrame);
+    area->setWidgetResizable(true);
+    area->setWidget(panel);
+    return area;
+}
+
+std::function<void()> paced(QWidget* panel, std::function<void()> redraw) {
+    auto* timer = new QTimer{panel};
+    timer->setInterval(250);
+    const auto due = std::make_shared<bool>(false);
+    const auto step = [panel, timer, due, redraw = std::move(redraw)] {
+        // A panel behind another's tab counts as visible, but is moved out of the window.
+        if (*due && !panel->visibleRegion().isEmpty()) {
+            *due = false;
+            redraw();
+        } else if (!*due) {
+            timer->stop();
+        }
+    };
+    QObject::connect(timer, &QTimer::timeout, panel, step);
+    return [timer, due, step] {
+        *due = true;
+        if (!timer->isActive()) {
+            timer->start();
+            step();
+        }
+    };
+}
+
+}  // namespace fccd::gui

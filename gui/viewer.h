@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "daemon/station/station.h"
+#include "processing/core/stage.h"
+
+namespace fccd::gui {
+
+struct DisplayFigures {
+    /// Frames that were painted.
+    std::uint64_t pictures = 0;
+    /// Those of them that were painted during a run. Their age is from the frame's first packet to the paint.
+    std::uint64_t live_pictures = 0;
+    double total_age_s = 0;
+    double greatest_age_s = 0;
+};
+
+struct ViewerOptions {
+    /// A daemon's station, which must outlive the viewer. Without one, `file` is shown, if there is one.
+    Station* station = nullptr;
+    /// Names that daemon in the title.
+    std::string prefix{};
+    /// Set where the daemon is in this process: asks it to end.
+    std::function<void()> quit_daemon{};
+    std::filesystem::path file{};
+    /// If set, the window is saved there as soon as it has a picture, and closed. No display is needed.
+    std::filesystem::path screenshot{};
+    bool overwrite = false;
+};
+
+/// Qt and the viewer's windows, on a thread of their own. Qt ends the process when its display goes or when
+/// it meets a fatal error. Here that only ends the thread's work, so that a daemon in the same process runs
+/// on. A process can have one, once.
+class Viewer {
+public:
+    /// Returns once the window is open. Throws InputError if there is no display, or if the file cannot be
+    /// shown.
+    explicit Viewer(ViewerOptions options);
+    ~Viewer();
+    Viewer(const Viewer&) = delete;
+    Viewer& operator=(const Viewer&) = delete;
+
+    /// Waits until the last window is closed, or until `stop` is set. Throws Error if the viewer broke down.
+    void wait(const StopFlag& stop);
+    /// Closes the windows.
+    DisplayFigures finish();
+
+    /// Whether Qt was left in mid-step. The process must then end without running destructors.
+    [[nodiscard]] static bool abandoned();
+
+    struct Shared;
+
+private:
+    std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace fccd::gui
