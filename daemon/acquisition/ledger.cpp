@@ -44,10 +44,16 @@ void show_progress(const std::stop_token& stop, const Ledger& ledger,
 
 }  // namespace
 
-void Ledger::start_job(std::function<void()> on_ready) {
+void Ledger::start_job() {
     const std::scoped_lock lock{mutex_};
     earlier_ += std::exchange(counted_, {}) += std::exchange(source_, {}).counters;
     start_.reset();
+    on_ready_ = {};
+}
+
+void Ledger::start_stream(std::function<void()> on_ready) {
+    const std::scoped_lock lock{mutex_};
+    counted_ += std::exchange(source_, {}).counters;
     on_ready_ = std::move(on_ready);
 }
 
@@ -89,6 +95,11 @@ std::chrono::duration<double> Ledger::elapsed() const {
     const std::scoped_lock lock{mutex_};
     const auto now = std::chrono::steady_clock::now();
     return now - start_.value_or(now);
+}
+
+std::string describe_loss(const Counters& books) {
+    return std::format("frames were lost: of {}, {} are partial and {} missing", books.frames_expected,
+                       books.frames_partial, books.frames_missing);
 }
 
 ProgressLine::ProgressLine(const Ledger& ledger, DiskLoad disk_load)

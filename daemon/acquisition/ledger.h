@@ -12,8 +12,11 @@ namespace fccd {
 /// The books of a job on the sink rank: what the source reported, plus what the sink counted. Thread-safe.
 class Ledger {
 public:
-    /// Opens the books of another job. `on_ready` is called when its source listens, and must not block.
-    void start_job(std::function<void()> on_ready);
+    /// Opens the books of another job.
+    void start_job();
+    /// Goes on in the same books with another source. `on_ready` is called when that listens, and must not
+    /// block.
+    void start_stream(std::function<void()> on_ready);
 
     void receive(std::span<const std::byte> source_report);
     void add(const Counters& counters);
@@ -34,6 +37,9 @@ private:
     std::function<void()> on_ready_;
     std::optional<std::chrono::steady_clock::time_point> start_;
 };
+
+/// The sentence that tells the user of partial and missing frames.
+[[nodiscard]] std::string describe_loss(const Counters& books);
 
 /// Shows rate, loss and queue depth while it lives. It has its own thread, so it also speaks when the disk
 /// hangs.

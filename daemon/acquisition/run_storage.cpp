@@ -27,6 +27,13 @@ bool is_numbered_after(const fs::path& path, const fs::path& candidate) {
 
 }  // namespace
 
+std::string timed_name(std::string_view prefix, double timestamp, std::string_view suffix) {
+    std::string time = format_time(timestamp);
+    std::erase(time, ':');
+    return std::format("{}_{}_{:03}{}", prefix, time, static_cast<std::uint64_t>(1000 * timestamp) % 1000,
+                       suffix);
+}
+
 std::vector<fs::path> StorageOptions::check_names() const {
     std::vector<fs::path> taken;
     std::error_code ignored;

@@ -12,6 +12,9 @@
 
 namespace fccd {
 
+/// A file name that sorts by time, as in dark_2025-01-31T120000Z_250.h5.
+[[nodiscard]] std::string timed_name(std::string_view prefix, double timestamp, std::string_view suffix);
+
 struct StorageOptions {
     std::filesystem::path path;
     bool overwrite = false;

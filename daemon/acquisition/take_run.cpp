@@ -75,15 +75,15 @@ RunDescription describe(const Request& request, const Geometry& geometry, const 
 }
 
 /// The sink rank's part, which ends with the file closed whatever happens.
-Outcome stream_to_storage(CameraJob& job, std::shared_ptr<Stage> stage, Ledger& ledger, RunStorage& storage,
-                          const Request& request) {
+Outcome stream_to_storage(CameraJob& job, const FramePlan& plan, std::shared_ptr<Stage> stage, Ledger& ledger,
+                          RunStorage& storage, const Request& request) {
     std::optional<std::string> failure;
     try {
         const std::optional<Dark>& dark = storage.description().dark;
         RunSink sink{ledger, storage, dark ? dark->timestamp : 0,
                      std::chrono::duration<double, std::ratio<3600>>{request.settings.real("dark_max_age")}};
         const ProgressLine progress{ledger, [&] { return storage.load(); }};
-        job.stream(plan_frames(request.settings), std::move(stage), &sink, request.stop);
+        job.stream(plan, std::move(stage), &sink, request.stop);
         sink.finish();
     } catch (const InputError& error) {
         if (ledger.counters().frames_whole == 0) {
@@ -154,7 +154,7 @@ Outcome take_run(MPIFCCD& engine, const Request& request) {
         }
     });
     if (storage) {
-        return stream_to_storage(job, std::move(stage), ledger, *storage, request);
+        return stream_to_storage(job, plan, std::move(stage), ledger, *storage, request);
     }
     job.stream(plan, std::move(stage), nullptr, request.stop);
     return {};

@@ -69,6 +69,9 @@ void Acquirer::request(Purpose purpose) {
     job_ = std::make_shared<Job>(freeze(purpose));
     stop_ = stopped_by_user_ = false;
     board_.set("Status1:Geometry_RBV", job_->recipe.geometry.text());
+    if (!job_->darks()) {
+        parts_.xpcs.start_run(job_->recipe, /*preview=*/purpose == Purpose::preview);
+    }
     // Even a run that is refused shows both edges, or a scan would wait for ever.
     show_state(job_->darks() ? "Darks" : "Acquiring", "Acquire");
     board_.set_on("cam1:AcquireBusy", purpose == Purpose::run);
@@ -139,7 +142,7 @@ void Acquirer::serve(Crew& crew, const StopFlag& quit) {
 void Acquirer::work(Crew& crew, Job& job) {
     running_ = &job;
     frames_in_run_ = 0;
-    parts_.ledger.start_job({});
+    parts_.ledger.start_job();
     parts_.health.start_run(job.plan.assembly.frames);
     if (!job.darks()) {
         parts_.display.start_run();
@@ -223,10 +226,7 @@ void Acquirer::take_darks(Crew& crew, Job& job) {
 }
 
 void Acquirer::save(Dark dark) {
-    std::string time = format_time(dark.timestamp);
-    std::erase(time, ':');
-    const auto milliseconds = static_cast<std::uint64_t>(1000 * dark.timestamp) % 1000;
-    OutputFile output{parts_.root.make_folder("darks") / std::format("dark_{}_{:03}.h5", time, milliseconds),
+    OutputFile output{parts_.root.make_folder("darks") / timed_name("dark", dark.timestamp, ".h5"),
                       /*overwrite=*/false};
     save_dark(output, dark);
     log::info("saved {}", output.path().string());
@@ -264,7 +264,7 @@ void Acquirer::expose(Job& job, const std::function<void()>& stream) {
         throw_if(*trigger_failure);
         camera.trigger(exposures);
     };
-    parts_.ledger.start_job([this, trigger, failed] { parts_.panel.post(trigger, failed); });
+    parts_.ledger.start_stream([this, trigger, failed] { parts_.panel.post(trigger, failed); });
     const std::string stream_failure = failure_of(stream);
     const SourceReport source = parts_.ledger.source();
     const std::string stop_failure = failure_of([&] {
@@ -296,6 +296,7 @@ void Acquirer::append(const FrameForms& forms) {
         failure += failure_of([&] { writer->append(numbered); });  // the other writer still gets this frame
     }
     const Geometry& geometry = running_->recipe.geometry;
+    parts_.xpcs.offer(numbered);
     parts_.health.note(numbered, geometry.pixels());
     parts_.display.offer(numbered, geometry, ++frames_, frames_in_run_ == running_->plan.assembly.frames);
     throw_if(failure);
@@ -317,6 +318,7 @@ void Acquirer::finish(const Job& job, const std::string& failure) {
     for (FileWriter* writer : std::exchange(writers_in_run_, {})) {
         writer->end_run();
     }
+    parts_.xpcs.end_run();
     parts_.display.finish();
     parts_.health.show_run();
 
@@ -326,9 +328,7 @@ void Acquirer::finish(const Job& job, const std::string& failure) {
     if (!failure.empty()) {
         board_.announce(failure, Alarm::major);
     } else if (books.frames_lost()) {
-        board_.announce(std::format("frames were lost: of {}, {} are partial and {} missing",
-                                    books.frames_expected, books.frames_partial, books.frames_missing),
-                        Alarm::minor);
+        board_.announce(describe_loss(books), Alarm::minor);
     } else if (job.darks()) {
         board_.announce(aborted ? "the darks were stopped, and the older ones stay in use"
                                 : "the darks are taken");

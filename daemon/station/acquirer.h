@@ -7,6 +7,7 @@
 #include "daemon/station/display.h"
 #include "daemon/station/file_writer.h"
 #include "daemon/station/health.h"
+#include "daemon/xpcs/live_correlator.h"
 
 namespace fccd {
 
@@ -26,6 +27,7 @@ public:
         std::array<FileWriter*, 2> writers;
         Display& display;
         Health& health;
+        LiveCorrelator& xpcs;
     };
 
     explicit Acquirer(const Parts& parts);

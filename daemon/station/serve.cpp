@@ -27,8 +27,9 @@ struct Daemon {
     FileWriter events{"Sparse1:", surroundings};
     Display display{board, setup};
     Health health{board, ledger, root};
+    LiveCorrelator xpcs{board, setup, root};
     Acquirer acquirer{
-        {board, settings, root, setup, ledger, beamline, panel, {&images, &events}, display, health}};
+        {board, settings, root, setup, ledger, beamline, panel, {&images, &events}, display, health, xpcs}};
     SavedSettings saved{board, root, settings};
 
     // Two threads, so that a disk that hangs does not freeze the progress PVs.

@@ -46,7 +46,8 @@ Recipe Setup::next_recipe() const {
         .multipliers{1, static_cast<std::int32_t>(board_.integer("Dark1:MultiplierX4")),
                      static_cast<std::int32_t>(board_.integer("Dark1:MultiplierX8"))},
         .snapshot_every = board_.count("Sparse1:SnapshotEvery")};
-    return {shape, reduction, dark, dark && board_.on("HDF1:Storage")};
+    const bool counts_photons = board_.on("Xpcs1:Enable") && board_.on("Xpcs1:Photons");
+    return {shape, reduction, dark, dark && (board_.on("HDF1:Storage") || counts_photons)};
 }
 
 NamedValues Setup::next_parameters() const {

@@ -93,7 +93,7 @@ constexpr auto table = std::to_array<Parameter>({
     {"screenshot", "view", path, "", "", "", "Save the window as a PNG file once it has a picture, and end. This needs no display."},
     {"overwrite", "view", flag, "false", "", "", "Replace the screenshot if it exists."},
 
-    {"to", "export", choice, "", "dense|tiff|png", "", "The format: dense HDF5, a TIFF stack, or a picture of the mean image."},
+    {"to", "export", choice, "", "dense|tiff|imm|png", "", "The format: dense HDF5, a TIFF stack, sparse IMM, or a picture of the mean image."},
     {"listen", "doctor", text, "127.0.0.1:49201", "IP:PORT", "", "The address whose network interface to check."},
     {"folder", "doctor", path, ".", "", "", "The folder whose disk to check."},
 });

@@ -11,8 +11,7 @@ namespace {
 
 void give_advice(const Counters& counters) {
     if (counters.frames_lost()) {
-        log::warning("frames were lost: of {}, {} are partial and {} missing", counters.frames_expected,
-                     counters.frames_partial, counters.frames_missing);
+        log::warning("{}", describe_loss(counters));
     }
     for (const CounterInfo& counter : counter_table()) {
         if (const std::uint64_t count = counters.*counter.member; count > 0 && !counter.advice.empty()) {

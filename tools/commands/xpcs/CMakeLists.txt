@@ -1,1 +1,7 @@
-target_sources(fccd PRIVATE commands.cpp)
+target_sources(fccd PRIVATE
+  average.cpp
+  commands.cpp
+  correlate.cpp
+  photons.cpp
+  qmap.cpp
+  result_summary.cpp)
