@@ -21,13 +21,16 @@ public:
     void report(std::span<const std::byte> status) override { ledger_.receive(status); }
 
     void count_missing_before(std::uint64_t index) {
-        ledger_.count_frames(FrameStatus::missing, index - ledger_.counters().frames_expected);
+        ledger_.count_frames(FrameStatus::missing,
+                             frames_before_ + index - ledger_.counters().frames_expected);
     }
 
     [[nodiscard]] double first_timestamp() const { return first_timestamp_.value_or(0); }
 
 private:
     Ledger& ledger_;
+    /// Those of earlier gain ranges, which are in the same books.
+    std::uint64_t frames_before_ = ledger_.counters().frames_expected;
     std::optional<double> first_timestamp_;
 };
 

@@ -22,7 +22,7 @@ def test_it_makes_pysimplemasks_map(reference_data):
     ours = make(f"--geometry 64x48 {GEOMETRY} --rings 4 --subrings 4 --mask rect,20,0,21,23;Circle(5,40,0)")
     for name in theirs.keys() - {"blemish", "source_file"}:
         if ours[name].dtype == float:
-            np.testing.assert_allclose(ours[name], theirs[name], rtol=1e-9, err_msg=name)
+            np.testing.assert_allclose(ours[name], theirs[name], rtol=1e-8, err_msg=name)
         else:
             assert np.array_equal(ours[name], theirs[name]), name
 

@@ -5,3 +5,6 @@ target_sources(fccd PRIVATE
   photons.cpp
   qmap.cpp
   result_summary.cpp)
+
+add_executable(fccd_xpcs_bench EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tools/bench/xpcs_photons.cpp)
+target_link_libraries(fccd_xpcs_bench PRIVATE fccd_xpcs)
