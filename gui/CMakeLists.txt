@@ -28,7 +28,11 @@ add_library(fccd_gui STATIC
   widgets/look.cpp
   widgets/plot.cpp
   widgets/shape.cpp
-  window.cpp)
+  window.cpp
+  xpcs/result_window.cpp
+  xpcs/ring_editor.cpp
+  xpcs/xpcs_panels.cpp
+  xpcs/xpcs_views.cpp)
 target_compile_definitions(fccd_gui PUBLIC QT_NO_KEYWORDS)
 # So that the loops over pixels, which choose between floats, are vectorised.
 set_source_files_properties(camera_images.cpp widgets/colour_scale.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -5,6 +5,8 @@
 #include "daemon/station/file_station.h"
 #include "gui/station_window.h"
 #include "gui/widgets/look.h"
+#include "gui/xpcs/result_window.h"
+#include "processing/xpcs/result_file.h"
 
 namespace fccd::gui {
 namespace {
@@ -12,6 +14,9 @@ namespace {
 Window* make_window(const ViewerOptions& options) {
     if (options.station != nullptr) {
         return new StationWindow{{std::shared_ptr<void>{}, options.station}, options.quit_daemon};
+    }
+    if (!options.file.empty() && xpcs::is_result_file(options.file)) {
+        return make_xpcs_window(options.file);
     }
     if (!options.file.empty()) {
         return new StationWindow{std::make_shared<FileStation>(options.file), {}};

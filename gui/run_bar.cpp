@@ -95,6 +95,8 @@ QToolBar* make_run_bar(Monitor& monitor) {
     state->setObjectName("state");
     state->setContentsMargins({});
     state->setAlignment(Qt::AlignCenter);
+    state->setBackgroundRole(QPalette::Window);
+    state->setForegroundRole(QPalette::WindowText);
     state->setAutoFillBackground(true);
     state->setMinimumWidth(state->fontMetrics().horizontalAdvance("No daemon") + 30);
     auto* progress = new QProgressBar;

@@ -46,8 +46,8 @@ constexpr std::string_view without_display =
 
 std::atomic<bool> qt_abandoned = false;
 
-/// Qt calls exit() when its display goes. The first thing that exit() does is to destroy the calling thread's
-/// variables, and this one then never returns.
+/// Xlib and some versions of Qt call exit() when the display goes. The first thing that exit() does is to
+/// destroy the calling thread's variables, and this one then never returns.
 thread_local struct Lifeline {
     Viewer::Shared* viewer = nullptr;
 
@@ -95,15 +95,17 @@ void take_screenshot(Window& window, const ViewerOptions& options) {
         QTimer::singleShot(time, &loop, &QEventLoop::quit);
         loop.exec();
     };
+    const auto answers = [&] { return options.station == nullptr || options.station->connected(); };
     QElapsedTimer waited;
-    for (waited.start(); !window.has_picture() && waited.durationElapsed() < 3s;) {
+    for (waited.start(); !(window.has_picture() && answers()) && waited.durationElapsed() < 3s;) {
         run_for(5ms);
     }
-    if (options.station != nullptr && !options.station->connected()) {
+    if (!answers()) {
         throw InputError{"no daemon answers to the prefix {}. Check it, and --host", options.prefix};
     }
     run_for(300ms);  // for the plots
-    save_picture(window.grab().toImage(), options.screenshot, options.overwrite);
+    save_picture((options.page_only ? window.centralWidget() : &window)->grab().toImage(), options.screenshot,
+                 options.overwrite);
 }
 
 void run_application(Viewer::Shared& shared) {
@@ -131,7 +133,9 @@ void run_application(Viewer::Shared& shared) {
             }
         });
         watch.start(100ms);
-        QApplication::exec();
+        if (QApplication::exec() != 0) {
+            lifeline.hold("its display has gone");
+        }
     }
     shared.figures = window ? window->figures() : shared.figures;
     delete_windows();

@@ -31,6 +31,8 @@ struct ViewerOptions {
     /// If set, the window is saved there as soon as it has a picture, and closed. No display is needed.
     std::filesystem::path screenshot{};
     bool overwrite = false;
+    /// The screenshot leaves out the menus, as a report should.
+    bool page_only = false;
 };
 
 /// Qt and the viewer's windows, on a thread of their own. Qt ends the process when its display goes or when

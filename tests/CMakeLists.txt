@@ -10,6 +10,7 @@ add_executable(fccd_tests
   daemon/run_sink_test.cpp
   processing/chunk_pipeline_test.cpp
   processing/dark_stage_test.cpp
+  processing/measure_test.cpp
   processing/reduction_stage_test.cpp
   processing/run_file_test.cpp
   processing/settings_test.cpp)
@@ -33,5 +34,6 @@ foreach(file ${command_tests})
   set_tests_properties(Commands.${name} PROPERTIES ENVIRONMENT "FCCD=$<TARGET_FILE:fccd>;EPICS_BASE=${EPICS_BASE}"
     TIMEOUT 900)
 endforeach()
+add_subdirectory(gui)
 add_subdirectory(xpcs)
 add_subdirectory(laue)

@@ -31,5 +31,8 @@ target_link_libraries(fccd PRIVATE fccd_emulator fccd_epics fccd_gui CLI11::CLI1
 add_executable(fccd_bench EXCLUDE_FROM_ALL bench/kernels.cpp bench/paper_method.cpp)
 set_source_files_properties(bench/paper_method.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 target_link_libraries(fccd_bench PRIVATE fccd_emulator)
+add_executable(fccd_viewer_bench EXCLUDE_FROM_ALL bench/viewer.cpp)
+target_link_libraries(fccd_viewer_bench PRIVATE fccd_gui Qt6::Widgets)
+
 add_subdirectory(commands/xpcs)
 add_subdirectory(commands/laue)

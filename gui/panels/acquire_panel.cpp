@@ -24,7 +24,7 @@ void add_file_rows(QFormLayout& form, Monitor& monitor, QWidget* panel) {
         add_fields(form, monitor,
                    {{"Folder", writer + "FilePath"},
                     {"Name", writer + "FileName"},
-                    {"Number", writer + "FileNumber"}});
+                    {"Next number", writer + "FileNumber"}});
     }
     const int rows_each = (form.rowCount() - first_row) / 2;
     monitor.watch(obstacle_channels(), panel, [&monitor, &form, storage, first_row, rows_each] {
@@ -54,7 +54,7 @@ QWidget* make_acquire_panel(const Workspace& workspace) {
                 {"Trigger", "cam1:TriggerMode"},
                 {"Rows", "cam1:SizeY"},
                 {"Overscan", "cam1:OverscanCols"},
-                {"Dark frames", "Dark1:NumFrames"},
+                {"Darks", "Dark1:NumFrames"},
                 {"Sigma", "Sparse1:Sigma"}});
     form.addRow(make_heading("File"));
     add_file_rows(form, monitor, panel);

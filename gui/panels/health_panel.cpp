@@ -43,7 +43,7 @@ Line rate_line(const Monitor& monitor) {
 }
 
 Line queues_line(const Monitor& monitor) {
-    Line line{QString{"frames %1% full"}.arg(monitor.number("cam1:FrameBuffer_RBV")),
+    Line line{QString{"ring %1% full"}.arg(monitor.number("cam1:FrameBuffer_RBV")),
               monitor.alarm("cam1:FrameBuffer_RBV")};
     double fullest = 0;
     for (const std::string writer : {"Sparse1:", "HDF1:"}) {
@@ -52,7 +52,7 @@ Line queues_line(const Monitor& monitor) {
             line.alarm = std::max(line.alarm, monitor.alarm(writer + "QueueUse_RBV"));
         }
     }
-    line.text += QString{", disk %1% full"}.arg(fullest);
+    line.text += QString{", writer %1% full"}.arg(fullest);
     return line;
 }
 

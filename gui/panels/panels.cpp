@@ -8,14 +8,18 @@ namespace fccd::gui {
 std::span<const PanelKind> panel_table() {
     using enum PanelKind::Place;
     static constexpr auto table = std::to_array<PanelKind>({
-        {"Acquisition", controls, "cam1:Acquire", make_acquire_panel},
+        {"Acquire", controls, "cam1:Acquire", make_acquire_panel},
         {"Camera", controls, "cam1:Power", make_camera_panel},
+        {"XPCS", controls, "Xpcs1:Enable", make_xpcs_panel},
         {"File", health, "File1:Frame", make_file_panel},
         {"Health", health, "Status1:State_RBV", make_health_panel},
         {"Log", log, "Status1:State_RBV", make_log_panel},
-        {"Pulse heights", plots, "View1:Noise", make_pulse_panel},
+        {"Pulses", plots, "View1:Noise", make_pulse_panel},
         {"Regions", plots, "View1:Noise", make_regions_panel},
         {"Profile", plots, "View1:Noise", make_profile_panel},
+        {"g2", plots, "Xpcs1:Enable", make_g2_panel},
+        {"Two-time", plots, "Xpcs1:Enable", make_two_time_panel},
+        {"SAXS", plots, "Xpcs1:Enable", make_saxs_panel},
     });
     return table;
 }

@@ -39,6 +39,11 @@ QWidget* make_profile_panel(const Workspace& workspace);
 QWidget* make_pulse_panel(const Workspace& workspace);
 QWidget* make_regions_panel(const Workspace& workspace);
 
+QWidget* make_g2_panel(const Workspace& workspace);
+QWidget* make_saxs_panel(const Workspace& workspace);
+QWidget* make_two_time_panel(const Workspace& workspace);
+QWidget* make_xpcs_panel(const Workspace& workspace);
+
 /// Puts a tall panel into a scroll area.
 [[nodiscard]] QWidget* scrolling(QWidget* panel);
 

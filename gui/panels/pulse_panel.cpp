@@ -88,35 +88,34 @@ private:
         // Bins of whole counts, or some would hold more values than their neighbours.
         const double width =
             std::ceil(round_interval(std::max(1.5 * robust_limits(frame->values).high, 100.0), 300));
+        const std::vector<float> in_noise =
+            heights_in_noise(frame->values, images_.image(View::dark)->values, noise->values);
         const PulseHeights heights = in_counts()
-                                         ? PulseHeights::of(frame->values, {}, -20 * width - 0.5, width, 320)
-                                         : PulseHeights::of(frame->values, noise->values, -5, 0.25, 100);
+                                         ? PulseHeights::of(frame->values, -20 * width - 0.5, width, 320)
+                                         : PulseHeights::of(in_noise, -5, 0.25, 100);
         Curve curve{.y = heights.shares, .style = Curve::Style::steps};
         for (double& share : curve.y) {
             const double edge = heights.first_edge + heights.bin_width * static_cast<double>(curve.x.size());
             curve.x.push_back(edge + heights.bin_width / 2);
-            share = whole || edge > 0 ? share : 0;  // the zeros of a sparse frame are no measurements
+            share = whole || edge >= 0.5 ? share : 0;  // the zeros of a sparse frame are no measurements
         }
         plot_->set_curves({std::move(curve)});
         show_marker();
-        show_forecast(*frame, *noise, whole);
+        show_forecast(occupancy_at(sigma_->value(), in_noise), frame->values.size(), whole);
     }
 
-    void show_forecast(const Image& frame, const Image& noise, bool whole) {
+    void show_forecast(double occupancy, std::size_t pixels, bool whole) {
         if (!whole && sigma_->value() < monitor_.number("View1:Sigma_RBV") - 0.05) {
             forecast_->setText("This run kept nothing under its own threshold.");
             return;
         }
-        const double occupancy =
-            occupancy_at(sigma_->value(), frame.values, images_.image(View::dark)->values, noise.values);
         const double rate = frame_rate(monitor_);
-        const double bytes =
-            frame_bytes(Storage::sparse, static_cast<double>(frame.values.size()), occupancy) * rate;
+        const double bytes = frame_bytes(Storage::sparse, static_cast<double>(pixels), occupancy) * rate;
         forecast_->setText(std::isnan(occupancy)
                                ? "This frame is missing."
                                : QString{"Keeps %1% of the pixels: %2/s at %3 frames/s"}
                                      .arg(100 * occupancy, 0, 'g', 3)
-                                     .arg(qt(format_bytes(static_cast<std::uint64_t>(bytes))))
+                                     .arg(qt(format_bytes(static_cast<std::uint64_t>(bytes > 0 ? bytes : 0))))
                                      .arg(rate, 0, 'f', 0));
     }
 

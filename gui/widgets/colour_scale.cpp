@@ -35,36 +35,19 @@ template <bool logarithmic>
     }
 }
 
-struct Cover {
-    std::size_t first;
-    std::size_t last;
-
-    bool operator==(const Cover&) const = default;
-};
-
-/// The image pixels under screen pixel `index`, along one axis.
-Cover cover_of(double start, double step, std::size_t index, std::size_t size) {
-    const auto pixel = [size](double place) {
-        return static_cast<std::size_t>(std::clamp(place, 0.0, static_cast<double>(size - 1)));
-    };
-    const auto place = [&](double offset) { return start + (static_cast<double>(index) + offset) * step; };
-    if (step <= 1) {
-        return {pixel(place(0.5)), pixel(place(0.5))};
+/// For each screen pixel along one axis, the first of the `window` image pixels that it shows. Windows of one
+/// length overlap a little, where uneven ones would lay a grid over a noisy image.
+std::vector<std::uint32_t> window_starts(double start, double step, std::size_t count, std::size_t window,
+                                         std::size_t size) {
+    std::vector<std::uint32_t> starts(count);
+    for (double place = step <= 1 ? 0.5 : 0; std::uint32_t& first : starts) {
+        first = static_cast<std::uint32_t>(
+            std::clamp(start + place++ * step, 0.0, static_cast<double>(size - window)));
     }
-    const std::size_t first = pixel(place(0));
-    return {first, std::max(first, pixel(std::floor(place(1)) - 1))};
-}
-
-/// The outermost screen pixels also take what rounding would leave uncovered at the image's edges.
-std::vector<Cover> covers_of(double start, double step, std::size_t count, std::size_t size) {
-    std::vector<Cover> covers(count);
-    for (std::size_t i = 0; i < count; ++i) {
-        covers[i] = cover_of(start, step, i, size);
+    if (start + static_cast<double>(count) * step > static_cast<double>(size) - 0.5) {
+        starts.back() = static_cast<std::uint32_t>(size - window);
     }
-    if (step > 1 && start + static_cast<double>(count) * step > static_cast<double>(size) - 1) {
-        covers.back().last = size - 1;
-    }
-    return covers;
+    return starts;
 }
 
 std::array<std::uint32_t, 256> palette_of(ColourMap map) {
@@ -104,22 +87,17 @@ void paint_image(const Image& image, const ColourScale& scale, const Canvas& can
         return;
     }
     const auto palette = palette_of(scale.map);
-    const std::vector<Cover> across = covers_of(canvas.corner.x, canvas.step, canvas.columns, image.columns);
-    const std::vector<Cover> down =
-        covers_of(canvas.corner.y, canvas.step, canvas.pixels.size() / canvas.columns, image.rows);
-    const std::size_t left = across.front().first;
-    const std::size_t width = across.back().last + 1 - left;
+    const auto window = static_cast<std::size_t>(std::ceil(canvas.step));
+    const std::size_t wide = std::min(window, image.columns);
+    const std::size_t tall = std::min(window, image.rows);
+    const auto across = window_starts(canvas.corner.x, canvas.step, canvas.columns, wide, image.columns);
+    const auto down =
+        window_starts(canvas.corner.y, canvas.step, canvas.pixels.size() / canvas.columns, tall, image.rows);
+    const std::size_t left = across.front();
+    const std::size_t width = across.back() + wide - left;
 
-    // Each cover is the union of two windows of one length, whose maxima are found for all places at once.
-    const std::size_t window = static_cast<std::size_t>(canvas.step) / 2 + 1;
-    std::vector<std::array<std::uint32_t, 2>> windows(across.size());
-    std::ranges::transform(across, windows.begin(), [&](const Cover& cover) {
-        return std::array{
-            static_cast<std::uint32_t>(cover.first - left),
-            static_cast<std::uint32_t>(std::max(cover.last + 1, cover.first + window) - window - left)};
-    });
-
-    std::vector<std::uint8_t> levels(width + window);
+    std::vector<std::uint8_t> levels(width);
+    std::uint8_t* const pooled = levels.data();
     for (std::size_t y = 0; y < down.size(); ++y) {
         const auto line = canvas.pixels.subspan(y * canvas.columns, canvas.columns);
         if (y > 0 && down[y] == down[y - 1]) {
@@ -127,19 +105,17 @@ void paint_image(const Image& image, const ColourScale& scale, const Canvas& can
             continue;
         }
         std::ranges::fill(levels, 0);
-        for (std::size_t row = down[y].first; row <= down[y].last; ++row) {
+        for (std::size_t row = down[y]; row < down[y] + tall; ++row) {
             const auto values = std::span{image.values}.subspan(row * image.columns + left, width);
-            (scale.logarithmic ? pool_row<true> : pool_row<false>)(values, scale.span(), levels.data());
+            (scale.logarithmic ? pool_row<true> : pool_row<false>)(values, scale.span(), pooled);
         }
-        std::uint8_t* const pooled = levels.data();
-        for (std::size_t pass = 1; pass < window; ++pass) {
-            for (std::size_t i = 0; i < width; ++i) {
+        for (std::size_t pass = 1; pass < wide; ++pass) {
+            for (std::size_t i = 0; i + 1 < width; ++i) {
                 pooled[i] = std::max(pooled[i], pooled[i + 1]);
             }
         }
-        for (std::size_t x = 0; x < line.size(); ++x) {
-            line[x] = palette[std::max(pooled[windows[x][0]], pooled[windows[x][1]])];
-        }
+        std::ranges::transform(across, line.begin(),
+                               [&](std::uint32_t first) { return palette[pooled[first - left]]; });
     }
 }
 

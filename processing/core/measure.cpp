@@ -13,13 +13,13 @@ std::pair<std::size_t, std::size_t> pixels_between(double a, double b, std::size
     return {edge(std::min(a, b)), edge(std::max(a, b))};
 }
 
-float value_near(const Image& image, double x, double y) {
-    const bool inside =
-        x >= 0 && y >= 0 && x < static_cast<double>(image.columns) && y < static_cast<double>(image.rows);
-    return inside ? image.at(static_cast<std::size_t>(x), static_cast<std::size_t>(y)) : NAN;
-}
-
 }  // namespace
+
+float value_near(const Image& image, Point place) {
+    const bool inside = place.x >= 0 && place.y >= 0 && place.x < static_cast<double>(image.columns) &&
+                        place.y < static_cast<double>(image.rows);
+    return inside ? image.at(static_cast<std::size_t>(place.x), static_cast<std::size_t>(place.y)) : NAN;
+}
 
 BoxStatistics measure_box(const Image& image, Point corner, Point opposite) {
     const auto [left, right] = pixels_between(corner.x, opposite.x, image.columns);
@@ -60,8 +60,8 @@ std::vector<double> line_profile(const Image& image, Point from, Point to, std::
         double known = 0;
         for (std::size_t i = 0; i < width; ++i) {
             const double across = static_cast<double>(i) - static_cast<double>(width - 1) / 2;
-            const float sample = value_near(image, from.x + distance * along.x - across * along.y,
-                                            from.y + distance * along.y + across * along.x);
+            const float sample = value_near(image, {from.x + distance * along.x - across * along.y,
+                                                    from.y + distance * along.y + across * along.x});
             sum += std::isnan(sample) ? 0 : sample;
             known += std::isnan(sample) ? 0 : 1;
         }

@@ -13,6 +13,9 @@ struct Point {
     double y = 0;
 };
 
+/// Of the pixel that covers `place`. NaN outside the image.
+[[nodiscard]] float value_near(const Image& image, Point place);
+
 /// Of the known pixels. What is undefined is NaN.
 struct BoxStatistics {
     std::size_t known = 0;

@@ -93,6 +93,8 @@ constexpr auto table = std::to_array<Parameter>({
     {"screenshot", "view", path, "", "", "", "Save the window as a PNG file once it has a picture, and end. This needs no display."},
     {"overwrite", "view", flag, "false", "", "", "Replace the screenshot if it exists."},
 
+    {"report", "xpcs average", path, "", "", "", "Also draw the result on one page, as this PNG file."},
+
     {"to", "export", choice, "", "dense|tiff|imm|png", "", "The format: dense HDF5, a TIFF stack, sparse IMM, or a picture of the mean image."},
     {"listen", "doctor", text, "127.0.0.1:49201", "IP:PORT", "", "The address whose network interface to check."},
     {"folder", "doctor", path, ".", "", "", "The folder whose disk to check."},

@@ -12,13 +12,16 @@ struct PulseHeights {
     /// The share of the known pixels in each bin. Those beyond either end are in none.
     std::vector<double> shares;
 
-    /// Histograms each value over its `scale`, or as it is if that is empty.
-    [[nodiscard]] static PulseHeights of(std::span<const float> values, std::span<const float> scale,
-                                         double first_edge, double bin_width, std::size_t bins);
+    [[nodiscard]] static PulseHeights of(std::span<const float> heights, double first_edge, double bin_width,
+                                         std::size_t bins);
 };
 
-/// The share of the known pixels that a run at `sigma` would keep. `values` are dark-subtracted.
-[[nodiscard]] double occupancy_at(double sigma, std::span<const float> values, std::span<const float> dark,
-                                  std::span<const float> noise);
+/// How far the pixels of a dark-subtracted frame are over their dark, in units of their noise: what a run
+/// compares with sigma. A large frame is sampled.
+[[nodiscard]] std::vector<float> heights_in_noise(std::span<const float> values, std::span<const float> dark,
+                                                  std::span<const float> noise);
+
+/// The share of the known pixels that a run at `sigma` would keep.
+[[nodiscard]] double occupancy_at(double sigma, std::span<const float> heights_in_noise);
 
 }  // namespace fccd

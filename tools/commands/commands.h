@@ -39,6 +39,10 @@ Summary run_repair(const Invocation& call);
 Summary run_serve(const Invocation& call);
 Summary run_view(const Invocation& call);
 
+/// Refuses the name that --report gives, if any, before the work starts.
+void check_report_name(const Invocation& call);
+/// Draws a result file as the viewer shows it, if --report asks for that.
+void write_report(const Invocation& call, const std::filesystem::path& result);
 void add_display_figures(Summary& summary, const gui::DisplayFigures& figures);
 
 struct Command {

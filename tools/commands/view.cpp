@@ -33,6 +33,26 @@ Summary run_view(const Invocation& call) {
     return summary;
 }
 
+void check_report_name(const Invocation& call) {
+    if (const std::filesystem::path report = call.settings.text("report"); !report.empty()) {
+        OutputFile::check_name(report, call.settings.flag("overwrite"));
+        if (report.extension() != ".png" || report == call.settings.text("out")) {
+            throw InputError{"--report needs a name of its own that ends in .png, not {}", report.string()};
+        }
+    }
+}
+
+void write_report(const Invocation& call, const std::filesystem::path& result) {
+    if (const std::string& report = call.settings.text("report"); !report.empty()) {
+        const StopFlag never{false};
+        gui::Viewer{{.file = result,
+                     .screenshot = report,
+                     .overwrite = call.settings.flag("overwrite"),
+                     .page_only = true}}
+            .wait(never);
+    }
+}
+
 void add_display_figures(Summary& summary, const gui::DisplayFigures& figures) {
     summary.add("pictures", figures.pictures);
     if (figures.live_pictures > 0) {

@@ -12,6 +12,7 @@ Summary run_average(const Invocation& call) {
         refuse_same_file(path, input);
     }
     const auto model = xpcs::FitModel::from(call.settings);
+    check_report_name(call);
     OutputFile output{path, call.settings.flag("overwrite")};
     auto [result, distances, kept] = xpcs::average_runs(call.inputs, call.settings.real("outlier_limit"));
     result.fit(model);
@@ -29,6 +30,7 @@ Summary run_average(const Invocation& call) {
         }
     }
     xpcs::save_result(output, result);
+    write_report(call, path);
     Summary summary = summarise(result, path);
     summary.add("averaged", averaged);
     summary.add("rejected", rejected);

@@ -154,6 +154,7 @@ Summary run_xpcs(const Invocation& call) {
                  {call.input.string(), call.settings.text("qmap"), call.settings.text("flat_field")}) {
                 refuse_same_file(path, input);
             }
+            check_report_name(call);
             output = std::make_unique<OutputFile>(path, call.settings.flag("overwrite"));
             for (const std::string& warning : about.warnings) {
                 log::warning("{}", warning);
@@ -184,6 +185,7 @@ Summary run_xpcs(const Invocation& call) {
     Summary summary = summarise(result, path);
     summary.add("seconds", std::chrono::duration<double>{Clock::now() - start}.count());
     summary.add("ranks", static_cast<std::uint64_t>(engine.ranks()));
+    write_report(call, path);
     return summary;
 }
 
