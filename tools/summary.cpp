@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <print>
+#include <utility>
 
 #include "processing/core/log.h"
 
@@ -21,6 +22,10 @@ Json to_json(const NamedValues& values) {
         object[name] = std::visit([](const auto& held) { return Json(held); }, value);
     }
     return object;
+}
+
+std::string compact(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string as_text(const Json& value) {
@@ -44,6 +49,10 @@ void print_row(const std::string& name, const Json& value) {
 
 }  // namespace
 
+std::string json_string(std::string_view text) {
+    return compact(text);
+}
+
 void Summary::add(std::string name, Entry value) {
     rows_.push_back({std::move(name), std::move(value)});
 }
@@ -54,6 +63,10 @@ void Summary::add(const Counters& counters) {
         const std::uint64_t count = counters.*counter.member;
         rows_.push_back({std::string{counter.name}, count, ++i > frame_totals && count == 0});
     }
+}
+
+void Summary::add_list(std::string name, List list) {
+    lists_.emplace_back(std::move(name), std::move(list));
 }
 
 void Summary::fail(ExitStatus failure, const std::string& message) {
@@ -71,7 +84,15 @@ void Summary::print(bool as_json) const {
         }
     }
     if (as_json && !rows_.empty()) {
-        std::println("{}", object.dump(-1, ' ', false, Json::error_handler_t::replace));
+        const std::string text = compact(object);
+        std::print("{}", std::string_view{text}.substr(0, text.size() - 1));
+        for (const auto& [name, list] : lists_) {
+            std::print(",{}:[", json_string(name));
+            const char* separator = "";
+            list([&](std::string_view item) { std::print("{}{}", std::exchange(separator, ","), item); });
+            std::print("]");
+        }
+        std::println("}}");
     }
     std::fflush(stdout);
 }

@@ -102,8 +102,8 @@ public:
 
 private:
     void differentiate(const Small& values, Index j) {
-        const double size = std::max(std::abs(values[j]), 1e-3 * std::abs(unknowns_[j].start));
-        const double step = 1e-5 * (size > 0 ? size : 0.1);
+        const double typical = unknowns_[j].start != 0 ? std::abs(unknowns_[j].start) : 1;
+        const double step = 1e-5 * std::max(std::abs(values[j]), 1e-3 * typical);
         Small above = values;
         Small below = values;
         above[j] = std::min(values[j] + step, unknowns_[j].high);

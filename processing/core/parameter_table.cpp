@@ -79,7 +79,7 @@ constexpr auto table = std::to_array<Parameter>({
     {"temperature", "emulate", real, "-20", "-200..100", "C", "With --control, the sensor's true temperature."},
     {"to", "emulate", text, "", "IP:PORT", "", "Where to send the packets."},
     {"fps", "emulate", real, "100", "0.001..1000000", "frames/s", "Frame rate."},
-    {"scene", "emulate serve", choice, "hits", "dark|hits|speckle", "", "What the sensor sees: nothing, random hits in a loop of prepared frames, or diffusing speckle with a known g2."},
+    {"scene", "emulate serve", choice, "hits", "dark|hits|speckle|laue", "", "What the sensor sees: nothing, random hits in a loop of prepared frames, diffusing speckle with a known g2, or the Laue patterns of a scan over silicon grains."},
     {"occupancy", "emulate serve", real, "0.125", "0..1", "", "The share of pixels that a photon hits in each frame."},
     {"seed", "emulate serve", integer, "1", "0..4294967295", "", "Fixes the sensor and all random choices. A dark and a run with one seed belong together."},
     {"gain", "emulate", choice, "auto", "auto|x4|x8|cycle", "", "Force a gain range. With cycle, successive frames step through all three."},

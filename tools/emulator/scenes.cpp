@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tools/emulator/laue_scene.h"
 #include "tools/emulator/random.h"
 #include "tools/emulator/speckle.h"
 
@@ -48,6 +49,9 @@ std::unique_ptr<Scene> make_scene(const Settings& settings, const Sensor& sensor
     }
     if (scene == "hits") {
         return std::make_unique<HitsScene>(sensor.seed(), settings.real("occupancy"));
+    }
+    if (scene == "laue") {
+        return make_laue_scene(sensor);
     }
     return std::make_unique<SpeckleScene>(sensor, settings.real("occupancy"), settings.count("speckle_modes"),
                                           settings.real("speckle_decay"));
