@@ -43,6 +43,24 @@ class Health(Device):
     disk_free = Cpt(EpicsSignalRO, "DiskFree_RBV", kind="omitted")
 
 
+class Xpcs(Device):
+    """The live correlator. A plan can end a continuous acquisition once `enough` is 1."""
+
+    enable = Cpt(EpicsSignalWithRBV, "Enable", string=True, kind="config")
+    bin = Cpt(EpicsSignalWithRBV, "Bin", kind="config")
+    precision = Cpt(EpicsSignalWithRBV, "Precision", kind="config")
+    contrast = Cpt(EpicsSignalRO, "Contrast_RBV")
+    relaxation_time = Cpt(EpicsSignalRO, "RelaxationTime_RBV")
+    relaxation_time_error = Cpt(EpicsSignalRO, "RelaxationTimeError_RBV")
+    fit_status = Cpt(EpicsSignalRO, "FitStatus_RBV", string=True)
+    diffusion = Cpt(EpicsSignalRO, "Diffusion_RBV")
+    frames_skipped = Cpt(EpicsSignalRO, "FramesSkipped_RBV")
+    drift_alarm = Cpt(EpicsSignalRO, "DriftAlarm_RBV")
+    enough = Cpt(EpicsSignalRO, "Enough_RBV", kind="omitted")
+    delays = Cpt(EpicsSignalRO, "Delays", kind="omitted")
+    g2 = Cpt(EpicsSignalRO, "G2", kind="omitted")
+
+
 class FastCCD(SingleTrigger, AreaDetector):
     """Each point records its losses, and a run that fails ends the scan."""
 
@@ -55,6 +73,7 @@ class FastCCD(SingleTrigger, AreaDetector):
     roi = Cpt(ROIPlugin, "ROI1:")
     darks = Cpt(Darks, "Dark1:", kind="config")
     health = Cpt(Health, "Status1:")
+    xpcs = Cpt(Xpcs, "Xpcs1:")
 
     def read(self) -> Any:
         if self.health.state.get(use_monitor=False) == "Error":

@@ -1,5 +1,6 @@
 #include "processing/xpcs/multi_tau.h"
 
+#include <hwy/cache_control.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,6 +20,7 @@ constexpr std::uint32_t no_slot = UINT32_MAX;
 constexpr std::size_t tile_pixels = std::size_t{1} << strip::place_bits;
 constexpr std::size_t tile_strips = tile_pixels / strip::pixels;
 constexpr std::size_t chunk_events = 256;
+constexpr std::size_t line_events = Buffer::alignment / sizeof(Event);
 /// Keeps the bins of one strip within the second-level cache.
 constexpr std::size_t most_block_steps = 8192;
 
@@ -60,7 +62,7 @@ MultiTau::MultiTau(const Qmap& qmap, std::span<const float> flat, const Options&
     chunks_.resize(tiles);
     cursors_.resize(tiles);
     sum_of_slot_.resize(tiles * tile_pixels);
-    arena_.resize(options.block_bytes + (qmap.pixels() + 2 * tiles * chunk_events) * sizeof(Event));
+    arena_.resize(options.block_bytes + (qmap.pixels() + (tiles + 1) * chunk_events) * sizeof(Event));
     add_level();
 }
 
@@ -95,7 +97,7 @@ std::uint32_t MultiTau::new_chunk(std::size_t tile) {
 void MultiTau::add(const Events& events, std::size_t frames, double scale) {
     const std::span<Event> arena = view_as<Event>(arena_.bytes());
     if (scale_.size() == most_block_steps ||
-        arena_used_ + events.size() + cursors_.size() * chunk_events > arena.size()) {
+        arena_used_ + events.size() + (cursors_.size() + 1) * chunk_events > arena.size()) {
         run_block(/*keep=*/true, nullptr);
     }
     const auto time = static_cast<std::uint32_t>(scale_.size() << strip::place_bits);
@@ -107,6 +109,8 @@ void MultiTau::add(const Events& events, std::size_t frames, double scale) {
             const std::uint32_t place = cursors[tile] % chunk_events == 0 ? new_chunk(tile) : cursors[tile];
             arena[place] = {time | static_cast<std::uint32_t>(slot % tile_pixels), *value};
             cursors[tile] = place + 1;
+            hwy::Prefetch(
+                &arena[place + 2 * line_events]);  // there are more tiles than the processor follows
         }
         ++value;
     }
@@ -170,6 +174,9 @@ void MultiTau::sort_tile(std::size_t tile) {
     const auto for_each_event = [&, cursor = cursors_[tile]](const auto& visit) {
         for (const std::uint32_t& start : chunks_[tile]) {
             const bool last = &start == &chunks_[tile].back();
+            for (std::size_t ahead = 0; !last && ahead < chunk_events; ahead += line_events) {
+                hwy::Prefetch(&arena[*std::next(&start) + ahead]);
+            }
             std::ranges::for_each(arena.subspan(start, last ? cursor - start : chunk_events), visit);
         }
     };

@@ -40,7 +40,7 @@ public:
         std::size_t delays_per_level = 4;
         /// The frames in a step of time of which none is missing.
         std::size_t frames_per_step = 1;
-        std::size_t block_bytes = 512 * mebibyte;
+        std::size_t block_bytes = 256 * mebibyte;
         Share share{};
     };
 

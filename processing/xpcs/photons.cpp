@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "processing/xpcs/photons.cpp"
 #include <hwy/foreach_target.h>  // compiles the rest of this file once for each target
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -30,49 +31,42 @@ HWY_INLINE Mask within(Vector value, PhotonOptions::Range range) {
     return hn::And(hn::Ge(value, hn::Set(d, range.low)), hn::Lt(value, hn::Set(d, range.high)));
 }
 
-/// Appends the seeds among the `count` pixels from `first` on, which are at most a vector.
-template <bool Whole>
-HWY_INLINE size_t seeds_among(const float* image, size_t first, size_t count, size_t columns,
-                              const PhotonOptions& options, uint32_t* seeds) {
-    const Vector centre = Whole ? hn::LoadU(d, image + first) : hn::LoadN(d, image + first, count);
-    Mask seed = hn::And(within(centre, options.seed), hn::FirstN(d, count));
-    for (const size_t away : {size_t{1}, columns - 1, columns, columns + 1}) {
-        const Vector before =
-            Whole ? hn::LoadU(d, image + first - away) : hn::LoadN(d, image + first - away, count);
-        const Vector after =
-            Whole ? hn::LoadU(d, image + first + away) : hn::LoadN(d, image + first + away, count);
-        seed = hn::AndNot(options.both_ties ? hn::Gt(before, centre) : hn::Ge(before, centre), seed);
-        seed = hn::AndNot(hn::Gt(after, centre), seed);
-    }
-    return hn::CompressStore(hn::Iota(du, first), hn::RebindMask(du, seed), du, seeds);
-}
-
-size_t find_seeds(const float* image, Shape shape, PhotonOptions options, uint32_t* seeds) {
+/// Lists the pixels from `first` to `end` whose value could be a seed's.
+size_t find_candidates(const float* image, size_t first, size_t end, PhotonOptions::Range range,
+                       uint32_t* candidates) {
     size_t count = 0;
-    for (size_t row = 1; row + 1 < shape.rows && shape.columns > 2; ++row) {
-        size_t pixel = row * shape.columns + 1;
-        const size_t end = pixel + shape.columns - 2;
-        for (; pixel + lanes <= end; pixel += lanes) {
-            count += seeds_among<true>(image, pixel, lanes, shape.columns, options, seeds + count);
-        }
-        count += seeds_among<false>(image, pixel, end - pixel, shape.columns, options, seeds + count);
+    for (; first + lanes <= end; first += lanes) {
+        hwy::Prefetch(image + first + 1024);
+        const Mask found = within(hn::LoadU(d, image + first), range);
+        count += hn::CompressStore(hn::Iota(du, first), hn::RebindMask(du, found), du, candidates + count);
     }
-    return count;
+    const Mask found =
+        hn::And(within(hn::LoadN(d, image + first, end - first), range), hn::FirstN(d, end - first));
+    return count + hn::CompressStore(hn::Iota(du, first), hn::RebindMask(du, found), du, candidates + count);
 }
 
-/// Takes a vector of seeds at a time, with one neighbour of each in a vector.
+using Neighbourhood = std::array<Vector, 9>;
+
+HWY_INLINE Mask is_seed(const Neighbourhood& near, bool both_ties) {
+    const Vector before = hn::Max(hn::Max(near[0], near[1]), hn::Max(near[2], near[3]));
+    const Vector after = hn::Max(hn::Max(near[5], near[6]), hn::Max(near[7], near[8]));
+    return hn::And(both_ties ? hn::Ge(near[4], before) : hn::Gt(near[4], before), hn::Ge(near[4], after));
+}
+
+/// Takes a vector of candidates at a time, with one neighbour of each in a vector.
 size_t sum_clusters(const float* image, size_t columns, PhotonOptions options,
-                    std::span<const uint32_t> seeds, uint32_t* index, float* sums) {
+                    std::span<const uint32_t> candidates, uint32_t* index, float* sums) {
     size_t count = 0;
-    for (size_t first = 0; first < seeds.size(); first += lanes) {
-        const size_t left = seeds.size() - first;
-        const auto at = hn::LoadNOr(hn::Set(du, seeds[first]), du, &seeds[first], left);
+    for (size_t first = 0; first < candidates.size(); first += lanes) {
+        const size_t left = candidates.size() - first;
+        const auto at = hn::LoadNOr(hn::Set(du, candidates[first]), du, &candidates[first], left);
         const auto corner = hn::BitCast(di, hn::Sub(at, hn::Set(du, static_cast<uint32_t>(columns + 1))));
-        std::array<Vector, 9> near;
+        Neighbourhood near;
         for (size_t i = 0; i < near.size(); ++i) {
             const Vector value = hn::GatherIndex(d, image + i / 3 * columns + i % 3, corner);
             near[i] = hn::IfThenZeroElse(hn::IsNaN(value), value);
         }
+        const Mask seed = hn::And(is_seed(near, options.both_ties), hn::FirstN(d, left));
         Vector sum = hn::Zero(d);
         for (size_t i = 0; i < options.pixels; ++i) {
             for (size_t j = i + 1; j < near.size(); ++j) {
@@ -89,7 +83,7 @@ size_t sum_clusters(const float* image, size_t columns, PhotonOptions options,
             squares = hn::MulAdd(hn::Sub(near[i], mean), hn::Sub(near[i], mean), squares);
         }
         const Mask spread_fits = within(hn::Sqrt(hn::Div(squares, size)), options.spread);
-        const Mask kept = hn::And(hn::And(within(sum, options.sum), spread_fits), hn::FirstN(d, left));
+        const Mask kept = hn::And(hn::And(within(sum, options.sum), spread_fits), seed);
         hn::CompressStore(at, hn::RebindMask(du, kept), du, index + count);
         count += hn::CompressStore(sum, kept, d, sums + count);
     }
@@ -103,7 +97,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fccd::xpcs {
 
-HWY_EXPORT(find_seeds);
+HWY_EXPORT(find_candidates);
 HWY_EXPORT(sum_clusters);
 
 PhotonOptions PhotonOptions::from(const Settings& settings) {
@@ -161,12 +155,23 @@ void mark_border(Shape shape, std::vector<std::uint32_t>& bad_pixels) {
 
 const Events& PhotonCounter::clusters(std::span<const float> image) {
     constexpr std::size_t slack = 16;  // a whole vector is stored past the last entry
-    seeds_.resize(shape_.pixels() + slack);
-    const std::size_t seeds = HWY_DYNAMIC_DISPATCH(find_seeds)(image.data(), shape_, options_, seeds_.data());
-    clusters_.resize(seeds + slack);
-    clusters_.resize(HWY_DYNAMIC_DISPATCH(sum_clusters)(image.data(), shape_.columns, options_,
-                                                        std::span{seeds_}.first(seeds),
-                                                        clusters_.index.data(), clusters_.value.data()));
+    // A band at a time, so that the neighbours are still in the cache.
+    constexpr std::size_t band_rows = 16;
+    const std::size_t columns = shape_.columns;
+    candidates_.resize(band_rows * columns + slack);
+    clusters_.resize(0);
+    for (std::size_t row = 1; row + 1 < shape_.rows && columns > 2;) {
+        std::size_t count = 0;
+        for (const std::size_t end = std::min(row + band_rows, shape_.rows - 1); row < end; ++row) {
+            count += HWY_DYNAMIC_DISPATCH(find_candidates)(
+                image.data(), row * columns + 1, (row + 1) * columns - 1, options_.seed, &candidates_[count]);
+        }
+        const std::size_t earlier = clusters_.size();
+        clusters_.resize(earlier + count + slack);
+        clusters_.resize(earlier + HWY_DYNAMIC_DISPATCH(sum_clusters)(
+                                       image.data(), columns, options_, std::span{candidates_}.first(count),
+                                       &clusters_.index[earlier], &clusters_.value[earlier]));
+    }
     return clusters_;
 }
 

@@ -67,7 +67,7 @@ public:
 private:
     Shape shape_;
     PhotonOptions options_;
-    std::vector<std::uint32_t> seeds_;
+    std::vector<std::uint32_t> candidates_;
     std::vector<float> image_;
     Events clusters_;
 };

@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "processing/xpcs/strip_kernel.cpp"
 #include <hwy/foreach_target.h>  // compiles the rest of this file once for each target
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -29,6 +30,12 @@ HWY_INLINE void add_to(double* sum, Vector term) {
 HWY_INLINE void copy_rows(const double* from, size_t rows, double* to) {
     for (size_t i = 0; i < rows * pixels; i += lanes) {
         hn::Store(hn::Load(d, from + i), d, to + i);
+    }
+}
+
+HWY_INLINE void prefetch_rows(const double* first, size_t rows) {
+    for (size_t row = 0; row < rows; ++row) {
+        hwy::Prefetch(first + row * pixels);
     }
 }
 
@@ -134,6 +141,8 @@ void advance_strip(const Block& block, size_t strip, std::span<const Event> even
         double* const latest = level.state + strip * level.state_rows(history) * pixels;
         double* const total = latest + history * pixels;
         const Times filled{times, count};
+        prefetch_rows(latest + level.state_rows(history) * pixels,
+                      level.state_rows(history));  // the next strip's
         copy_rows(latest, history, bins - history * pixels);
         multiply_all(level, bins, filled, total + pixels);
         correct(level.future_corrections, bins, total + (1 + level.lags) * pixels);

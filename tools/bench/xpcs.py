@@ -18,6 +18,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+if "avx512f" in Path("/proc/cpuinfo").read_text():  # on newer processors OpenBLAS falls back on AVX2
+    os.environ["OPENBLAS_CORETYPE"] = "SkylakeX"
 
 import epics
 import h5py
