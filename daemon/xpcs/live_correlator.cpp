@@ -118,15 +118,18 @@ void LiveCorrelator::show_qmap() {
 
 void LiveCorrelator::start_run(const Recipe& recipe, bool preview) {
     active_ = board_.on("Xpcs1:Enable");
+    if (std::exchange(has_run_, active_) || active_) {
+        show_curves(board_, {});
+        board_.set("Xpcs1:FullFileName_RBV", std::string{});
+        board_.set("Xpcs1:State_RBV", std::string{active_ ? "Correlating" : "Idle"});
+        thread_.post([this] { result_ = {}; });
+    }
     if (!active_) {
         return;
     }
     form_ = recipe.dense && board_.on("Xpcs1:Photons") ? Storage::dense : Storage::sparse;
     offered_.reset();
     copies_ = std::make_unique<BufferPool>();
-    show_curves(board_, {});
-    board_.set("Xpcs1:FullFileName_RBV", std::string{});
-    board_.set("Xpcs1:State_RBV", std::string{"Correlating"});
     thread_.post([this, run = Run{recipe, preview}, settings = present_settings()] {
         run_ = run;
         taken_.reset();

@@ -28,7 +28,7 @@ public:
     LiveCorrelator& operator=(const LiveCorrelator&) = delete;
 
     // One run's calls come one after another, though not from one thread. Unless Xpcs1:Enable is on at the
-    // start, they do nothing.
+    // start, they only clear the last result.
 
     /// Clears the last result at once, so that no client takes it for this run's. A `preview` is not saved,
     /// and starts afresh whenever the qmap changes.
@@ -73,6 +73,8 @@ private:
 
     // The side of the acquisition.
     bool active_ = false;
+    /// Whether the board shows the last run.
+    bool has_run_ = false;
     Storage form_ = Storage::sparse;
     std::optional<Progress> offered_;
     std::unique_ptr<BufferPool> copies_;

@@ -162,11 +162,8 @@ void show_curves(Board& board, const Result& result) {
     board.set(pv("StepTime_RBV"), result.step_s());
     show_statics(board, result);
     show_fits(board, result);
-    std::string message = result.drift_alarm ? result.drift_message() : "";
-    if (books.skipped > 0) {
-        message = std::format("the correlator fell behind and skipped {} frames, which count as missing",
-                              books.skipped);
-    }
+    const std::vector<std::string> warnings = result.warnings();
+    const std::string message = warnings.empty() ? "" : warnings.front();
     board.set(pv("Message_RBV"), message, message.empty() ? Alarm::none : Alarm::minor);
     board.set(pv("FramesSkipped_RBV"), static_cast<std::int64_t>(books.skipped & INT32_MAX),
               books.skipped > 0 ? Alarm::minor : Alarm::none);

@@ -4,6 +4,7 @@ add_library(fccd_xpcs STATIC
   analysis.cpp
   average.cpp
   fits.cpp
+  frame_clock.cpp
   frame_source.cpp
   gram_kernel.cpp
   imm.cpp

@@ -43,8 +43,7 @@ void Analysis::advance_to(std::uint64_t number) {
 void Analysis::add(const ReducedFrame& frame) {
     advance_to(frame.number);
     if (frame.status == FrameStatus::whole) {
-        latest_ = {frame.number, frame.timestamp};
-        earliest_ = earliest_.value_or(latest_);
+        clock_.note(frame.number, frame.timestamp);
     }
     if (!is_known(frame)) {
         ++books_.lost;
@@ -151,13 +150,10 @@ Result Analysis::finish(Partial whole) const {
                   .steps_per_two_time_row = two_time_ ? two_time_->steps_per_row() : 1,
                   .photon_histogram = photons_ ? histogram_.counts() : std::vector<double>{},
                   .parameters = options_.parameters};
-    if (earliest_) {
-        const double period = (latest_.timestamp - earliest_->timestamp) /
-                              static_cast<double>(latest_.number - earliest_->number);
-        result.start_time = earliest_->timestamp;
-        result.frame_time_s = std::isfinite(period) && period > 0 ? period : not_a_number;
-    }
-    result.frame_time_s = options_.frame_time_s > 0 ? options_.frame_time_s : result.frame_time_s;
+    const FrameClock::Timing timing = clock_.timing();
+    result.start_time = timing.start;
+    result.frame_time_s = options_.frame_time_s > 0 ? options_.frame_time_s : timing.period_s;
+    result.books.pauses = timing.pauses;
     result.drift_alarm = result.statics.drift > options_.drift_limit;
     result.fit(options_.fit);
     return result;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "processing/fastccd/reduced_frame.h"
+#include "processing/xpcs/frame_clock.h"
 #include "processing/xpcs/options.h"
 #include "processing/xpcs/result.h"
 
@@ -39,11 +40,6 @@ public:
     [[nodiscard]] Result finish(Partial whole) const;
 
 private:
-    struct Moment {
-        std::uint64_t number;
-        double timestamp;
-    };
-
     [[nodiscard]] bool is_known(const ReducedFrame& frame) const;
     [[nodiscard]] bool in_stride() const;
     void take_events(const ReducedFrame& frame);
@@ -61,8 +57,7 @@ private:
 
     Books books_;
     std::optional<std::uint64_t> first_number_;
-    std::optional<Moment> earliest_;
-    Moment latest_{};
+    FrameClock clock_;
     Events events_;
     // The frames so far of a step that averages several.
     std::vector<float> step_image_;

@@ -27,6 +27,7 @@ public:
                         exposure == run.parameters.end()
                             ? 0
                             : parse_number<double>(to_text(exposure->second)).value_or(0)};
+        description_.lists_missing_frames = true;
         geometry_ = run.geometry.text();
         look_ahead();
     }

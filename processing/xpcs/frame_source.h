@@ -18,6 +18,8 @@ public:
         std::vector<std::uint32_t> bad_pixels{};
         /// 0 if it is not known.
         double exposure_s = 0;
+        /// Whether missing frames have their rows, so that a leap in the numbers starts another acquisition.
+        bool lists_missing_frames = false;
         /// What the user should know about the file.
         std::vector<std::string> warnings{};
     };

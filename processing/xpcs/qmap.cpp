@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "processing/core/error.h"
+#include "processing/fastccd/geometry.h"
 #include "processing/xpcs/events.h"
 
 namespace fccd::xpcs {
@@ -25,6 +26,47 @@ std::array<double, 3> ray_to(const Scattering& at, double column, double row) {
     const double cosine = std::cos(at.arm_degrees * degree);
     return {x * cosine + at.distance_m * sine, y, at.distance_m * cosine - x * sine};
 }
+
+/// Where the columns of an image lie on the sensor. A FastCCD's overscan columns lie between them.
+class SensorColumns {
+public:
+    explicit SensorColumns(Shape shape)
+        : shape_{shape},
+          overscan_{Geometry::is_valid(shape.columns, shape.rows)
+                        ? static_cast<double>(Geometry{shape.columns, shape.rows}.channel_width()) - width
+                        : 0} {}
+
+    [[nodiscard]] bool is_overscan(double column, double row) const {
+        const double place = place_in_channel(column, row, channel_of(column));
+        return overscan_ > 0 && (place < 0 || place >= width);
+    }
+
+    /// Also between pixels, and off the chip.
+    [[nodiscard]] double on_sensor(double column, double row) const {
+        if (overscan_ == 0) {
+            return column;
+        }
+        const double on_chip = std::clamp(column, 0.0, static_cast<double>(shape_.columns - 1));
+        const double channel = channel_of(on_chip);
+        return channel * width + std::clamp(place_in_channel(on_chip, row, channel), -0.5, width - 0.5) +
+               column - on_chip;
+    }
+
+private:
+    static constexpr double width = Geometry::min_channel_width;
+
+    [[nodiscard]] double channel_of(double column) const {
+        return std::floor((column + 0.5) / (width + overscan_));
+    }
+    /// The overscan comes first in the upper half of the image, and last in the lower.
+    [[nodiscard]] double place_in_channel(double column, double row, double channel) const {
+        return column - channel * (width + overscan_) -
+               (2 * row + 1 < static_cast<double>(shape_.rows) ? overscan_ : 0);
+    }
+
+    Shape shape_;
+    double overscan_;
+};
 
 /// Even steps, of which each holds its low edge and the last also its high one.
 struct Axis {
@@ -186,13 +228,19 @@ Qmap make_qmap(const QmapRecipe& recipe, Shape shape, std::vector<std::uint8_t> 
     Axis around;
     std::vector<double> q(shape.pixels(), not_a_number);
     std::vector<double> phi(shape.pixels());
+    const SensorColumns columns{shape};
+    Scattering on_sensor = recipe.scattering;
+    on_sensor.beam_x = columns.on_sensor(on_sensor.beam_x, on_sensor.beam_y);
     for (std::size_t row = 0, pixel = 0; row < shape.rows; ++row) {
         for (std::size_t column = 0; column < shape.columns; ++column, ++pixel) {
-            const double here = recipe.scattering.q_at(static_cast<double>(column), static_cast<double>(row));
+            const auto y = static_cast<double>(row);
+            const double x = columns.on_sensor(static_cast<double>(column), y);
+            const double here = on_sensor.q_at(x, y);
+            mask[pixel] = columns.is_overscan(static_cast<double>(column), y) ? 0 : mask[pixel];
             if (mask[pixel] != 0 && here >= recipe.q_min && (recipe.q_max == 0 || here <= recipe.q_max) &&
                 (here > 0 || !recipe.logarithmic)) {
                 q[pixel] = here;
-                phi[pixel] = recipe.scattering.phi_at(static_cast<double>(column), static_cast<double>(row));
+                phi[pixel] = on_sensor.phi_at(x, y);
                 radial.include(here);
                 around.include(phi[pixel]);
             }

@@ -95,7 +95,8 @@ struct QmapRecipe {
     bool operator==(const QmapRecipe&) const = default;
 };
 
-/// `mask` has 1 for each good pixel. Throws InputError for a recipe that gives no bins, or too many.
+/// `mask` has 1 for each good pixel. A shape that the FastCCD has only with overscan columns is taken to have
+/// them. Throws InputError for a recipe that gives no bins, or too many.
 [[nodiscard]] Qmap make_qmap(const QmapRecipe& recipe, Shape shape, std::vector<std::uint8_t> mask);
 
 }  // namespace fccd::xpcs

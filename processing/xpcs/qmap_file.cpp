@@ -16,6 +16,7 @@ std::vector<std::uint32_t> ranks_of(const std::vector<double>& values, std::vect
     std::ranges::sort(distinct);
     distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
     std::vector<std::uint32_t> ranks;
+    ranks.reserve(values.size());
     for (const double value : values) {
         ranks.push_back(
             static_cast<std::uint32_t>(std::ranges::lower_bound(distinct, value) - distinct.begin()));

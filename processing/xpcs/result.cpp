@@ -20,11 +20,29 @@ std::vector<double> Result::curve_of(std::span<const double> table, std::size_t 
     return curve;
 }
 
-std::string Result::drift_message() const {
-    return std::format(
-        "the scattering drifts by {:.0f}% over the run. Look for beam damage, a moving sample or a fading "
-        "beam",
-        100 * statics.drift);
+std::vector<std::string> Result::warnings() const {
+    std::vector<std::string> texts;
+    if (books.skipped > 0) {
+        texts.push_back(std::format(
+            "the correlator fell behind and skipped {} frames, which count as missing", books.skipped));
+    }
+    if (books.pauses > 0) {
+        texts.push_back(
+            std::format("the camera paused {} times. Delays that span a pause are longer than they are shown",
+                        books.pauses));
+    }
+    if (drift_alarm) {
+        texts.push_back(
+            std::format("the scattering drifts by {:.0f}% over the run. Look for beam damage, a moving "
+                        "sample or a fading beam",
+                        100 * statics.drift));
+    }
+    if (books.lost > 0) {
+        texts.push_back(std::format(
+            "{} of {} frames are missing or not whole. They keep their place in time, and add to no pair",
+            books.lost, books.frames));
+    }
+    return texts;
 }
 
 void Result::fit(const FitModel& model) {

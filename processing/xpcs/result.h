@@ -21,18 +21,21 @@ struct Books {
     std::uint64_t skipped = 0;
     /// Pixels that are not zero in the correlated and the vetoed frames, masked ones included.
     std::uint64_t events = 0;
+    /// Where a frame came far later than its number says.
+    std::uint64_t pauses = 0;
 
     struct Entry {
         std::string_view name;
         std::uint64_t Books::* member;
     };
-    [[nodiscard]] static constexpr std::array<Entry, 6> entries() {
+    [[nodiscard]] static constexpr std::array<Entry, 7> entries() {
         return {{{"frames", &Books::frames},
                  {"frames_correlated", &Books::correlated},
                  {"frames_lost", &Books::lost},
                  {"frames_vetoed", &Books::vetoed},
                  {"frames_skipped", &Books::skipped},
-                 {"events", &Books::events}}};
+                 {"events", &Books::events},
+                 {"pauses", &Books::pauses}}};
     }
 };
 
@@ -69,8 +72,8 @@ struct Result {
     [[nodiscard]] std::vector<double> delays_s() const;
     /// One dynamic bin's part of `correlation.g2` or `correlation.error`.
     [[nodiscard]] std::vector<double> curve_of(std::span<const double> table, std::size_t bin) const;
-    /// What to tell the user when `drift_alarm` is set.
-    [[nodiscard]] std::string drift_message() const;
+    /// What the user should know before trusting it, the gravest first.
+    [[nodiscard]] std::vector<std::string> warnings() const;
     void fit(const FitModel& model);
 };
 

@@ -161,7 +161,7 @@ void read_two_time(const h5::Group& group, Result& result) {
         Image map{rows, rows, read_sized<float>(group, name, rows * rows)};
         for (std::size_t row = 0; row < rows; ++row) {
             for (std::size_t column = 0; column < row; ++column) {
-                map.values[row * rows + column] = map.at(row, column);
+                map.values[row * rows + column] = map.values[column * rows + row];
             }
         }
         result.two_time.push_back({label, std::move(map)});

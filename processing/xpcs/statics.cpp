@@ -36,8 +36,12 @@ double shot_noise_of(const std::vector<std::vector<double>>& series, std::size_t
 
 double median(std::vector<double> values) {
     std::erase_if(values, [](double value) { return std::isnan(value); });
-    std::ranges::sort(values);
-    return values.empty() ? not_a_number : (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+    if (values.empty()) {
+        return not_a_number;
+    }
+    const auto upper = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, upper);
+    return values.size() % 2 == 1 ? *upper : (*upper + *std::max_element(values.begin(), upper)) / 2;
 }
 
 Statics::Slice& Statics::Slice::operator+=(const Slice& other) {

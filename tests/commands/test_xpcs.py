@@ -210,6 +210,15 @@ def test_odd_imm_files(frames):
     assert "too few frames" in fccd(f"xpcs a.imm {RINGS} --first-frame 400 --out x.hdf", status=2).log
 
 
+def test_a_pause_is_no_part_of_the_frame_period(frames):
+    write_imm("late.imm", frames[200:], range(200, 301), start=1030)
+    write_imm("a.imm", frames[:200])
+    Path("a.imm").write_bytes(Path("a.imm").read_bytes() + Path("late.imm").read_bytes())
+    got = correlate(f"a.imm {RINGS}")
+    assert got.summary["frame_time_s"] == pytest.approx(0.01, rel=1e-4)
+    assert "paused 1 times" in got.log
+
+
 def test_repeated_runs_are_averaged_without_the_outlier():
     runs = []
     for seed in range(5):

@@ -46,6 +46,15 @@ def test_log_rings_and_sectors(arm):
     assert got["static_num_pts"].tolist() == [50, 8]
 
 
+def test_overscan_columns_take_no_room_on_the_sensor():
+    beam = "--beam-y 10 --distance 1 --energy 8 --sectors 3"
+    plain = make(f"--geometry 960x92 --beam-x 303.25 {beam}")["static_roi_map"]
+    wide = make(f"--geometry 1152x92 --beam-x 365.25 {beam}")["static_roi_map"].reshape(92, 96, 12)
+    assert np.array_equal(np.concatenate([wide[:46, :, 2:], wide[46:, :, :10]]).reshape(92, 960), plain)
+    assert not wide[:46, :, :2].any()
+    assert not wide[46:, :, 10:].any()
+
+
 def test_a_darks_bad_pixels_are_left_out(dark):
     with h5py.File("dark.h5", "r+") as file:
         mask = file["entry/instrument/detector/pixel_mask"]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from beamline import Daemon
@@ -62,6 +63,12 @@ def test_frames_that_are_not_whole_are_absent_also_after_export():
     images, numbers = read_imm("run.imm")
     assert np.array_equal(numbers, np.flatnonzero(run.status == 0))
     assert np.array_equal(images, run.images()[numbers])
+
+    with h5py.File("run.h5", "r+") as file:
+        file["entry/data/frame_number"][25:] += 65536
+    assert "another starts at frame 25" in fccd(f"xpcs run.h5 {BEAM} --out x.hdf", status=2).log
+    correlate(f"run.h5 {BEAM} --rings 2 --subrings 2 --first-frame 25").assert_correlates(run.images()[25:])
+    assert correlate(f"run.h5 {BEAM} --frames 25").summary["frames"] == 25
 
     dense = emulated_run("--frames 40 --faults skip@5+2,drop@9:3,bad@20:4", "dense", "dense.h5")
     correlate(f"dense.h5 {BEAM} --rings 2 --subrings 2").assert_correlates(np.nan_to_num(dense.images()), present)

@@ -10,17 +10,17 @@ from harness import fccd
 GEOMETRY = "--beam-x -30 --beam-y -10 --distance 4 --energy 7.35"
 
 
-def write_imm(name, frames, numbers=None, dense=False, period=0.01):
+def write_imm(name, frames, numbers=None, start=1000):
     with Path(name).open("wb") as file:
         for number, frame in zip(range(len(frames)) if numbers is None else numbers, frames, strict=True):
             flat = frame.ravel()
-            index = np.arange(flat.size) if dense else np.flatnonzero(flat)
+            index = np.flatnonzero(flat)
             header = bytearray(1024)
-            struct.pack_into("<ii", header, 0, 2, 0 if dense else 6)
+            struct.pack_into("<ii", header, 0, 2, 6)
             struct.pack_into("<iii", header, 108, *frame.shape, 2)
-            struct.pack_into("<d", header, 128, 1000 + number * period)
+            struct.pack_into("<d", header, 128, start + number * 0.01)
             struct.pack_into("<Iii", header, 152, len(index), 1, number)
-            file.write(header + (b"" if dense else index.astype("<u4").tobytes()) + flat[index].astype("<u2").tobytes())
+            file.write(header + index.astype("<u4").tobytes() + flat[index].astype("<u2").tobytes())
 
 
 def read_imm(name):

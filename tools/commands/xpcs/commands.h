@@ -10,7 +10,7 @@ Summary run_photons(const Invocation& call);
 Summary run_qmap(const Invocation& call);
 Summary run_xpcs(const Invocation& call);
 
-/// Also warns of drift, and of frames that were left out.
+/// Also prints the result's warnings.
 [[nodiscard]] Summary summarise(const xpcs::Result& result, const std::filesystem::path& file);
 
 }  // namespace fccd

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <thread>
+#include <utility>
 
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
@@ -32,7 +33,7 @@ public:
             if (call_.stop && !follow_) {
                 throw Error{"stopped on request; nothing was written"};
             }
-            add(source_.read(next_));
+            add(read_next());
             if (const auto now = Clock::now(); now > next_progress_ && call_.engine.runs_sink()) {
                 next_progress_ = now + 1s;
                 log::progress(std::format("{} of {} frames", next_, available));
@@ -45,12 +46,28 @@ private:
     void find_start(std::uint64_t available) {
         const std::uint64_t skipped = call_.settings.count("first_frame");
         const std::uint64_t frames = call_.settings.count("frames");
-        first_number_ = source_.read(0).number + skipped;
+        first_number_ = (by_place_ ? 0 : source_.read(0).number) + skipped;
         end_number_ = frames > 0 ? first_number_ + frames : UINT64_MAX;
         analysis_.start_at(first_number_);
         const auto indices = std::views::iota(std::uint64_t{0}, std::min(available, skipped));
-        const auto early = [this](std::uint64_t index) { return source_.read(index).number < first_number_; };
+        const auto early = [this](std::uint64_t index) {
+            return by_place_ || source_.read(index).number < first_number_;
+        };
         next_ = static_cast<std::uint64_t>(std::ranges::partition_point(indices, early) - indices.begin());
+    }
+
+    ReducedFrame read_next() {
+        ReducedFrame frame = source_.read(next_);
+        if (by_place_) {
+            if (std::exchange(camera_number_, frame.number) + 1 != frame.number && next_ > first_number_) {
+                throw InputError{
+                    "{} holds several acquisitions, and another starts at frame {}. Choose one with "
+                    "--first-frame and --frames",
+                    call_.input.string(), next_};
+            }
+            frame.number = next_;
+        }
+        return frame;
     }
 
     void add(const ReducedFrame& frame) {
@@ -69,6 +86,9 @@ private:
     xpcs::FrameSource& source_;
     xpcs::Analysis& analysis_;
     bool follow_ = call_.settings.flag("follow");
+    /// Whether frames are numbered by their place in the file.
+    bool by_place_ = source_.description().lists_missing_frames;
+    std::uint64_t camera_number_ = 0;
     std::uint64_t next_ = 0;
     std::uint64_t first_number_ = 0;
     std::uint64_t end_number_ = UINT64_MAX;

@@ -46,13 +46,8 @@ Summary summarise(const xpcs::Result& result, const std::filesystem::path& file)
     summary.add("drift", result.statics.drift);
     summary.add("drift_alarm", result.drift_alarm);
 
-    if (result.books.lost > 0) {
-        log::warning(
-            "{} of {} frames are missing or not whole. They keep their place in time, and add to no pair",
-            result.books.lost, result.books.frames);
-    }
-    if (result.drift_alarm) {
-        log::warning("{}", result.drift_message());
+    for (const std::string& warning : result.warnings()) {
+        log::warning("{}", warning);
     }
     if (result.steps_per_two_time_row > 1) {
         log::info("each row of the two-time maps averages {} frames, to fit their limits",
