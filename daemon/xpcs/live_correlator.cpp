@@ -133,20 +133,19 @@ void LiveCorrelator::start_run(const Recipe& recipe, bool preview) {
     thread_.post([this, run = Run{recipe, preview}, settings = present_settings()] {
         run_ = run;
         taken_.reset();
-        guarded([&] { begin(settings); });
+        guarded([&] { begin(run.recipe, settings); });
     });
 }
 
 void LiveCorrelator::restart() {
     if (run_) {
-        guarded([this] { begin(present_settings()); });
+        guarded([this, &run = *run_] { begin(run.recipe, present_settings()); });
     }
 }
 
-void LiveCorrelator::begin(Settings settings) {
+void LiveCorrelator::begin(const Recipe& recipe, Settings settings) {
     analysis_.reset();
     show_curves(board_, result_ = {});
-    const Recipe& recipe = run_.value().recipe;
     if (!recipe.dark) {
         throw InputError{"it needs a dark of {}. Take one with Dark1:Take", recipe.geometry.text()};
     }
@@ -247,7 +246,7 @@ void LiveCorrelator::publish(bool last) {
 }
 
 void LiveCorrelator::save() {
-    if (run_.value().preview || !board_.on("Xpcs1:AutoSave") || result_.books.correlated < 2 ||
+    if (!run_ || run_->preview || !board_.on("Xpcs1:AutoSave") || result_.books.correlated < 2 ||
         result_.delays.empty()) {
         return;
     }

@@ -57,7 +57,7 @@ private:
     // On the thread.
     /// Ends the analysis, and says why, if `step` throws.
     void guarded(const std::function<void()>& step);
-    void begin(Settings settings);
+    void begin(const Recipe& recipe, Settings settings);
     void restart();
     void publish_if_due();
     void publish(bool last);

@@ -35,9 +35,9 @@ void show_table(Board& board, std::string_view name, const std::vector<T>& value
 }
 
 void show_row(Board& board, std::string_view name, std::size_t count, const auto& value_at) {
-    std::vector<double> values;
+    std::vector<double> values(count);
     for (std::size_t i = 0; i < count; ++i) {
-        values.push_back(value_at(i));
+        values[i] = value_at(i);
     }
     show_table(board, name, values, count);
 }

@@ -183,6 +183,7 @@ Image TwoTime::normalised(const Bin& bin, std::size_t rows) {
         }
     }
     std::vector<float> weight;
+    weight.reserve(rows);
     for (const double count : lit) {
         weight.push_back(static_cast<float>(count > 0 ? std::sqrt(pixels) / count : not_a_number));
     }

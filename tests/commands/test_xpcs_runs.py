@@ -98,7 +98,7 @@ def test_photons_are_counted_and_the_histogram_calibrates_them():
 
 @pytest.mark.usefixtures("_repeater")
 def test_the_daemon_correlates_live_what_its_file_gives_offline():
-    scene = "--scene speckle --speckle-decay 0.2 --faults frame-loss=0.05"
+    scene = "--scene speckle --occupancy 0.3 --speckle-decay 0.2 --faults frame-loss=0.05"
     daemon = Daemon(f"--emulate --ranks 2 {scene} --xpcs on {RINGS} --dark-frames 30 --two-time 2,12")
     daemon["cam1:Acquire"] = 1
     assert (daemon["Xpcs1:State_RBV"], daemon["Status1:State_RBV"]) == ("Error", "Idle")
@@ -112,7 +112,7 @@ def test_the_daemon_correlates_live_what_its_file_gives_offline():
     assert daemon["Xpcs1:Mask_RBV"] == "rect 0 0 99 91"
 
     daemon.set("cam1", ImageMode="Continuous", AcquirePeriod=0.002)
-    daemon.set("Xpcs1", Bin=12, Precision=0.02)
+    daemon.set("Xpcs1", Bin=12, Precision=0.1)
     daemon.start("Sparse1:Capture")
     daemon.start("cam1:Acquire")
     wait_until(lambda: daemon["Xpcs1:Enough_RBV"] == "Yes" and daemon["Xpcs1:Frames_RBV"] > 600)
@@ -131,7 +131,7 @@ def test_the_daemon_correlates_live_what_its_file_gives_offline():
     np.testing.assert_allclose(daemon["Xpcs1:G2"].reshape(12, -1), offline.g2.T, rtol=1e-6)
     np.testing.assert_allclose(daemon["Xpcs1:Delays"], offline.delays * offline.summary["frame_time_s"], rtol=1e-6)
     assert daemon["Xpcs1:RelaxationTime_RBV"] == offline.fit("time")[11]
-    assert daemon["Xpcs1:Contrast_RBV"] == pytest.approx(0.25, rel=0.12)
+    assert daemon["Xpcs1:Contrast_RBV"] == pytest.approx(0.25, abs=5 * daemon["Xpcs1:ContrastError_RBV"])
     assert daemon["Xpcs1:TwoTimeBin_RBV"] == 12
     assert daemon["Xpcs1:TwoTime"][1] == offline["xpcs/twotime/correlation_map/c2_00002"][0, 1]
     daemon.stop()

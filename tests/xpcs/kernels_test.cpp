@@ -71,6 +71,18 @@ double plain_g2(std::span<const std::vector<float>> frames, std::size_t pixels, 
     return products * pairs / (past * future);
 }
 
+std::vector<double> plain_curve(std::span<const std::vector<float>> frames, std::size_t pixels,
+                                std::size_t per_level) {
+    std::vector<double> g2;
+    for (std::size_t width = 1; width < frames.size(); width *= 2) {
+        for (std::size_t lag = width == 1 ? 1 : per_level + 1;
+             lag <= 2 * per_level && lag < frames.size() / width; ++lag) {
+            g2.push_back(plain_g2(frames, pixels, width, lag));
+        }
+    }
+    return g2;
+}
+
 TEST_P(XpcsKernels, MultiTauGivesTheExampleWorkedByHand) {
     const Qmap qmap = one_bin(2);
     Frames frames{{1, 0}, {2, 1}, {0, 3}, {1, 1}, {3, 0}, {0, 2}, {1, 1}, {2, 0}};
@@ -102,13 +114,8 @@ TEST_P(XpcsKernels, EverySnapshotEqualsTheDefinitionHoweverBlocksFall) {
                 continue;
             }
             const MultiTauSums sums = live.sums(/*last=*/count == frames.size());
-            std::vector<double> expected;
-            for (std::size_t width = 1; width < count; width *= 2) {
-                for (std::size_t lag = width == 1 ? 1 : per_level + 1;
-                     lag <= 2 * per_level && lag < count / width; ++lag) {
-                    expected.push_back(plain_g2(std::span{frames}.first(count), pixels, width, lag));
-                }
-            }
+            const std::vector<double> expected =
+                plain_curve(std::span{frames}.first(count), pixels, per_level);
             ASSERT_THAT(normalise(sums, qmap).g2, Pointwise(NanSensitiveDoubleNear(1e-9), expected))
                 << "trial " << trial << " after " << count << " frames";
         }

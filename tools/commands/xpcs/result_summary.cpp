@@ -29,9 +29,9 @@ Summary summarise(const xpcs::Result& result, const std::filesystem::path& file)
         summary.add(std::string{name}, result.books.*member);
     }
     summary.add("frame_time_s", result.frame_time_s);
-    std::vector<std::string> bins;
+    std::vector<std::string> bins(result.fits.size());
     for (std::size_t bin = 0; bin < result.fits.size(); ++bin) {
-        bins.push_back(describe_bin(result, bin));
+        bins[bin] = describe_bin(result, bin);
     }
     summary.add("bins", bins);
     const xpcs::Dispersion& dispersion = result.dispersion;
