@@ -79,7 +79,7 @@ public:
     }
 
     /// False if JᵀJ has no inverse. It is scaled to a unit diagonal first, so that units do not matter.
-    bool invert(std::span<double> covariance) const {
+    [[nodiscard]] bool invert(std::span<double> covariance) const {
         constexpr double smallest_pivot = 1e-7;
         const Index size = normal_.rows();
         Small scale(size);

@@ -85,9 +85,13 @@ std::vector<fs::path> FolderWatch::poll(Clock::time_point now) {
         } else {
             last_change_ = now;
         }
+        newest_ = std::max(newest_, seen.modified);
         const auto quiet_for = now - seen.since;
+        // Judged by the file system's own clock, this spares the check for a backlog of old files.
+        const bool long_quiet =
+            quiet_for >= options_.patience || (!vanished && newest_ - seen.modified >= options_.patience);
         if (quiet_for >= options_.quiet && !is_open_for_writing(path) &&
-            (quiet_for >= options_.patience || (seen.size > 0 && options_.looks_whole(path)))) {
+            (long_quiet || (seen.size > 0 && options_.looks_whole(path)))) {
             handed_over_.insert(path.filename());
             complete.push_back(path);
         } else {
@@ -100,6 +104,7 @@ std::vector<fs::path> FolderWatch::poll(Clock::time_point now) {
 
 std::vector<fs::path> FolderWatch::waiting() const {
     std::vector<fs::path> files;
+    files.reserve(waiting_.size());
     for (const auto& [path, sighting] : waiting_) {
         files.push_back(path);
     }

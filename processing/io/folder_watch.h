@@ -57,6 +57,7 @@ private:
     Options options_;
     std::map<std::filesystem::path, Sighting> waiting_;
     std::unordered_set<std::string> handed_over_;
+    std::filesystem::file_time_type newest_ = std::filesystem::file_time_type::min();
     Clock::time_point last_change_ = Clock::now();
 };
 

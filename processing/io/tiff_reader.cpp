@@ -32,7 +32,7 @@ T field_or_default(TIFF* file, std::uint32_t tag) {
 }
 
 std::optional<SampleType> type_of(std::size_t bits, bool is_signed, bool is_real) {
-    if (!std::has_single_bit(bits) || bits < (is_real ? 32 : 8) || bits > 64) {
+    if (!std::has_single_bit(bits) || bits < (is_real ? 32U : 8U) || bits > 64) {
         return std::nullopt;
     }
     if (is_real) {

@@ -136,8 +136,8 @@ private:
     }
 
     template <typename Parse>
-    std::invoke_result_t<Parse> or_refuse(const std::string& value, std::string_view kind,
-                                          Parse parse) const {
+    [[nodiscard]] std::invoke_result_t<Parse> or_refuse(const std::string& value, std::string_view kind,
+                                                        Parse parse) const {
         try {
             return parse();
         } catch (const std::exception&) {

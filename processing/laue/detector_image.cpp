@@ -173,7 +173,8 @@ std::unique_ptr<ImageFile> ImageReader::open(const std::filesystem::path& path) 
         return open_hdf5(path, dataset_);
     }
     if (start.size() == spe_header_bytes && start.contains('\0') &&
-        (header_field<std::uint32_t>(start, 2996) == 0x01234567 || start.ends_with("\x55\x55"))) {
+        (header_field<std::uint32_t>(start, 2996) == 0x01234567 ||
+         header_field<std::uint16_t>(start, 4098) == 0x5555)) {
         return open_spe(path, region_);
     }
     if (start.empty() || start.contains('\0')) {

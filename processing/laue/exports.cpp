@@ -102,21 +102,29 @@ void GrainTable::finish() {
     output_.publish();
 }
 
-void write_lauetools_files(const Pattern& pattern, std::span<const Phase> phases, const fs::path& folder,
-                           bool overwrite) {
-    std::string name = folder / fs::path{pattern.file}.stem();
-    if (pattern.point.frame > 0) {
-        name += std::format("_{:04}", pattern.point.frame);
+LaueToolsFolder::LaueToolsFolder(fs::path folder, bool overwrite)
+    : folder_{std::move(folder)}, overwrite_{overwrite} {
+    make_folder(folder_);
+}
+
+void LaueToolsFolder::write(const Pattern& pattern, std::span<const Phase> phases) {
+    const std::string stem = fs::path{pattern.file}.stem();
+    const std::string wanted =
+        pattern.point.frame > 0 ? std::format("{}_{:04}", stem, pattern.point.frame) : stem;
+    std::string name = wanted;
+    for (int copy = 2; !names_.insert(name).second; ++copy) {
+        name = std::format("{}-{}", wanted, copy);
     }
+    name = folder_ / name;
     for (const auto& [extension, text] :
          {std::pair{".dat", dat_text(pattern)}, {".cor", cor_text(pattern)}}) {
         if (std::error_code ignored; !fs::equivalent(name + extension, pattern.file, ignored)) {
-            write_text(name + extension, text, overwrite);
+            write_text(name + extension, text, overwrite_);
         }
     }
     for (std::size_t i = 0; i < pattern.grains.size(); ++i) {
         write_text(std::format("{}_g{}.fit", name, i), fit_text(pattern, i, phases[pattern.grains[i].phase]),
-                   overwrite);
+                   overwrite_);
     }
 }
 

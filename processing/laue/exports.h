@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fstream>
+#include <set>
 
 #include "processing/io/output_file.h"
 #include "processing/laue/maps.h"
@@ -20,9 +21,18 @@ private:
     std::ofstream stream_;
 };
 
-/// Writes NAME.dat, NAME.cor and a NAME_gN.fit for each grain.
-void write_lauetools_files(const Pattern& pattern, std::span<const Phase> phases,
-                           const std::filesystem::path& folder, bool overwrite);
+/// Gets NAME.dat, NAME.cor and a NAME_gN.fit for each grain. A name that two patterns share gets a number.
+class LaueToolsFolder {
+public:
+    LaueToolsFolder(std::filesystem::path folder, bool overwrite);
+
+    void write(const Pattern& pattern, std::span<const Phase> phases);
+
+private:
+    std::filesystem::path folder_;
+    bool overwrite_;
+    std::set<std::string> names_;
+};
 
 /// Writes a PNG of each map that has a value, and scales.csv with the ends of their colour scales.
 void write_map_pictures(Maps& maps, const std::filesystem::path& folder);

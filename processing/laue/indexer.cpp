@@ -59,6 +59,9 @@ Indexer::Indexer(const Settings& settings, double tilt_degrees)
             "phase without",
             stiffnesses.size(), phases.size()};
     }
+    if (stiffnesses.empty() && settings.flag("free_surface")) {
+        throw InputError{"--free-surface changes only the stress, which needs --stiffness"};
+    }
     for (std::size_t i = 0; i < phases.size(); ++i) {
         mechanics_.push_back({sample_frame(tilt_degrees), std::nullopt, settings.flag("free_surface")});
         if (!stiffnesses.empty() && trim(stiffnesses[i]) != "none") {

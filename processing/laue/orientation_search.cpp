@@ -85,7 +85,7 @@ OrientationSearch::OrientationSearch(const Phase& phase, const Reflections& refl
 std::span<const OrientationSearch::Pair> OrientationSearch::pairs_like(const Vec3& first, const Vec3& second,
                                                                        double tolerance) const {
     const double angle = first.angle(second);
-    if (!(angle >= 5 * degree && angle <= 175 * degree)) {
+    if (std::isnan(angle) || angle < 5 * degree || angle > 175 * degree) {
         return {};
     }
     return {std::ranges::lower_bound(pairs_, angle - angle_slack * tolerance, {}, &Pair::angle),

@@ -74,6 +74,42 @@ Grid grid_for_scattered(std::span<const Position> positions) {
             static_cast<std::size_t>(std::lround(height / step)) + 1};
 }
 
+/// Those of the image number, if there is one, and of x and y: by name, or else by place. Empty if unclear.
+std::vector<std::size_t> choose_columns(std::span<const std::string_view> heading, std::size_t width) {
+    std::vector<std::size_t> columns;
+    const auto find = [&](std::initializer_list<std::string_view> names) {
+        const auto found = std::ranges::find_if(heading, [&](std::string_view title) {
+            return std::ranges::contains(names, lower_case(title.substr(0, title.find_first_of("_([/"))));
+        });
+        if (found != heading.end()) {
+            columns.push_back(static_cast<std::size_t>(found - heading.begin()));
+        }
+        return found != heading.end();
+    };
+    const bool numbered = find({"image", "img", "number", "index", "frame"});
+    if (find({"x", "xech"}) && find({"y", "yech"}) && heading.size() == width) {
+        return columns;
+    }
+    if (width == 3) {
+        return {0, 1, 2};
+    }
+    return width == 2 && !numbered ? std::vector<std::size_t>{0, 1} : std::vector<std::size_t>{};
+}
+
+/// Empty unless each of these columns holds one number.
+std::vector<double> numbers_in(std::span<const std::string_view> fields,
+                               std::span<const std::size_t> columns) {
+    std::vector<double> row;
+    for (const std::size_t column : columns) {
+        const std::vector<double> number = parse_numbers(fields[column], "");
+        if (number.empty()) {
+            return {};
+        }
+        row.push_back(number.front());
+    }
+    return row;
+}
+
 }  // namespace
 
 std::optional<std::size_t> Grid::cell_at(double scan_x, double scan_y) const {
@@ -130,6 +166,9 @@ ScanLayout::ScanLayout(const Settings& settings) : snake_{settings.flag("snake")
         read_table(settings.text("positions"));
     }
     if (scan.empty()) {
+        if (snake_ || settings.given("step")) {
+            throw InputError{"--step and --snake describe a raster, whose size --scan gives"};
+        }
         return;
     }
     const std::vector<double> size = parse_numbers(scan, "xX, ");
@@ -155,33 +194,39 @@ ScanLayout::ScanLayout(const Settings& settings) : snake_{settings.flag("snake")
 void ScanLayout::read_table(const std::filesystem::path& path) {
     const TextFile file{path};
     std::vector<Position> positions;
+    std::vector<std::string_view> heading;
+    std::vector<std::size_t> columns;
     std::size_t width = 0;
     for (const std::string_view line : file.lines()) {
-        const std::string_view content = trim(line.substr(0, line.find('#')));
-        const std::vector<double> row =
-            parse_numbers(content, content.contains(';') ? " \t;\"" : field_separators);
-        const bool is_title =
-            row.empty() && width == 0 &&
-            (content.empty() || parse_numbers(split(content, field_separators).at(0)).empty());
-        if (content.empty() || is_title) {
+        const std::string_view content = line.substr(0, line.find('#'));
+        const auto fields = split(content, content.contains(';') ? " \t;\"" : field_separators);
+        if (positions.empty() && (fields.empty() || parse_numbers(fields.front()).empty())) {
+            heading = split(line, std::string{field_separators} + "#");
             continue;
         }
-        width = width == 0 ? row.size() : width;
-        if (row.size() != width || (width != 2 && width != 3) ||
-            (width == 3 && (row[0] != std::floor(row[0]) || std::abs(row[0]) > 1e15))) {
-            throw file.error_at(
-                line,
-                "every row must be an image number, x and y, or else x and y alone, with decimal points");
+        if (fields.empty()) {
+            continue;
         }
-        const auto key = width == 3 ? static_cast<std::int64_t>(row[0]) : std::ssize(positions);
-        if (!table_.emplace(key, positions.emplace_back(Position{row[width - 2], row[width - 1]})).second) {
+        if (positions.empty()) {
+            width = fields.size();
+            columns = choose_columns(heading, width);
+        }
+        const std::vector<double> row =
+            fields.size() == width ? numbers_in(fields, columns) : std::vector<double>{};
+        if (row.empty() || (row.size() == 3 && (row[0] != std::floor(row[0]) || std::abs(row[0]) > 1e15))) {
+            throw file.error_at(line,
+                                "every row needs numbers, with decimal points, for image, x and y, or for x "
+                                "and y alone. If there are other columns, name these in a heading");
+        }
+        table_has_numbers_ = row.size() == 3;
+        const auto key = table_has_numbers_ ? static_cast<std::int64_t>(row[0]) : std::ssize(positions);
+        if (!table_.emplace(key, positions.emplace_back(Position{row[row.size() - 2], row.back()})).second) {
             throw file.error_at(line, std::format("image {} has a position already", key));
         }
     }
     if (positions.empty()) {
         throw InputError{"{} has no rows of numbers: an image number, x and y", path.string()};
     }
-    table_has_numbers_ = width == 3;
     points_ = positions.size();
     grid_ = fit_grid(positions);
 }

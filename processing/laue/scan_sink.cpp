@@ -47,11 +47,11 @@ std::uint64_t Tally::done() const {
 }
 
 ScanSink::ScanSink(const Settings& settings, const ScanDescription& description, Observer observer)
-    : overwrite_{settings.flag("overwrite") || settings.flag("resume")},
+    : overwrite_{settings.flag("overwrite") || (settings.flag("resume") && fs::exists(settings.text("out")))},
       output_{settings.required("out"), overwrite_},
       table_{beside(output_.path(), ".csv"), overwrite_},
       pictures_{beside(output_.path(), "_maps")},
-      lauetools_{settings.text("lauetools")},
+
       maps_{description},
       writer_{output_, description},
       observer_{std::move(observer)} {
@@ -60,13 +60,14 @@ ScanSink::ScanSink(const Settings& settings, const ScanDescription& description,
             "--out names the HDF5 file, and the CSV file is written beside it. Give a name such as scan.h5"};
     }
     refuse_same_file(beside(output_.path(), ".csv"), settings.text("positions"));
-    for (const fs::path& folder : {pictures_, lauetools_}) {
+    const fs::path text_folder = settings.text("lauetools");
+    for (const fs::path& folder : {pictures_, text_folder}) {
         if (!overwrite_ && fs::exists(folder) && !fs::is_empty(folder)) {
             throw InputError{"{} exists already. Choose another name, or add --overwrite", folder.string()};
         }
     }
-    if (!lauetools_.empty()) {
-        make_folder(lauetools_);
+    if (!text_folder.empty()) {
+        lauetools_.emplace(text_folder, overwrite_);
     }
     if (settings.flag("resume") && output_.replaces_another()) {
         take_over(output_.path());
@@ -94,8 +95,8 @@ void ScanSink::keep(const Pattern& pattern) {
     writer_.append(pattern);
     table_.append(pattern, phases);
     maps_.add(pattern.point, pattern.grains);
-    if (!lauetools_.empty() && pattern.point.status != Status::unreadable) {
-        write_lauetools_files(pattern, phases, lauetools_, overwrite_);
+    if (lauetools_ && pattern.point.status != Status::unreadable) {
+        lauetools_->write(pattern, phases);
     }
     ++tally_.points.at(static_cast<std::size_t>(pattern.point.status));
     tally_.grains += pattern.grains.size();
@@ -106,6 +107,9 @@ void ScanSink::keep(const Pattern& pattern) {
 void ScanSink::publish() {
     if (!std::exchange(published_, true)) {
         writer_.flush(expected_);
+        if (tally_.resumed > 0) {
+            output_.sync();  // the only other copy of those points is about to go
+        }
         output_.publish();
     }
 }

@@ -62,7 +62,7 @@ private:
     OutputFile output_;
     GrainTable table_;
     std::filesystem::path pictures_;
-    std::filesystem::path lauetools_;
+    std::optional<LaueToolsFolder> lauetools_;
     Maps maps_;
     ResultWriter writer_;
     Observer observer_;

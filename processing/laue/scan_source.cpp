@@ -186,10 +186,10 @@ void ScanSource::submit_file(Feed& feed, const fs::path& path) {
     }
 }
 
-void ScanSource::watch(Feed& feed) {
-    const auto looks_whole = [&](const fs::path& path) {
+void ScanSource::watch(Feed& feed, const fs::path& path) {
+    const auto looks_whole = [&](const fs::path& each) {
         try {
-            if (const auto file = images_.open(path); file && file->frames() > 0) {
+            if (const auto file = images_.open(each); file && file->frames() > 0) {
                 file->read(file->frames() - 1, image_);
             }
             return true;
@@ -202,8 +202,8 @@ void ScanSource::watch(Feed& feed) {
     if (idle_seconds_ > 0) {
         options.patience = std::min(options.patience, std::chrono::duration<double>{idle_seconds_});
     }
-    FolderWatch folder{*watched_, options};
-    log::info("watching {}", watched_->string());
+    FolderWatch folder{path, options};
+    log::info("watching {}", path.string());
     while (!feed.stop_requested() && (layout_.points() == 0 || placed_ < layout_.points())) {
         const auto before = FolderWatch::Clock::now();
         std::vector<fs::path> ready = folder.poll(before);
@@ -220,7 +220,7 @@ void ScanSource::watch(Feed& feed) {
             seen.insert(seen.end(), ready.begin(), ready.end());
             choose_numbering(seen);
         }
-        std::ranges::for_each(ready, [&](const fs::path& path) { submit_file(feed, path); });
+        std::ranges::for_each(ready, [&](const fs::path& each) { submit_file(feed, each); });
         // Listing a large folder is slow, and must not take the time of the analysis.
         std::this_thread::sleep_for(std::clamp<FolderWatch::Clock::duration>(
             ready.empty() ? 10 * poll_time : 0ms, poll_interval, 1s));
@@ -230,7 +230,7 @@ void ScanSource::watch(Feed& feed) {
 void ScanSource::run(Feed& feed) {
     report(feed, files_.size());
     if (watched_) {
-        watch(feed);
+        watch(feed, *watched_);
     }
     choose_numbering(files_);
     for (std::size_t i = 0; i < files_.size() && !feed.stop_requested(); ++i) {

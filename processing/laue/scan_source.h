@@ -43,7 +43,7 @@ private:
 
     void add_input(const std::filesystem::path& input);
     void choose_numbering(std::span<const std::filesystem::path> files);
-    void watch(Feed& feed);
+    void watch(Feed& feed, const std::filesystem::path& path);
     void submit_file(Feed& feed, const std::filesystem::path& path);
     [[nodiscard]] Point point_of(const std::filesystem::path& path, std::size_t frame, std::size_t frames);
     void submit(Feed& feed, Pattern& pattern, ImageFile* file);

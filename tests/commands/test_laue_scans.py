@@ -117,7 +117,7 @@ def test_bad_images_are_recorded_in_their_places_and_a_lost_one_shifts_nothing(s
 def test_positions_with_motor_errors_are_put_on_their_grid(scan):
     rows, columns = np.divmod(np.arange(24), 6)
     places = np.c_[100 - 2.5 * columns, 0.2 * rows] + np.random.default_rng(1).normal(0, 0.003, (24, 2))
-    np.savetxt("xy.txt", np.c_[np.arange(24), places], header="img x y", comments="")
+    np.savetxt("xy.txt", np.c_[places[:, ::-1], np.ones(24), np.arange(24)], header="Y_um X_um current img")
     fccd(f"laue index {scan} --det {SMALL} --phase Ni --positions xy.txt --out table.h5")
     fccd(f"laue index {scan} {NICKEL} --out raster.h5")
 

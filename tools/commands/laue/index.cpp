@@ -58,6 +58,7 @@ std::string pattern_json(const Pattern& pattern, std::span<const laue::Phase> ph
 
 std::vector<std::string> grain_lines(const Pattern& pattern, std::span<const laue::Phase> phases) {
     std::vector<std::string> lines;
+    lines.reserve(pattern.grains.size());
     for (const Grain& grain : pattern.grains) {
         lines.push_back(std::format(
             "{}: {} of {} spots, residual {:.2f} px, score {:.0f}, equivalent strain {:.2f}e-3{}{}",
@@ -67,11 +68,23 @@ std::vector<std::string> grain_lines(const Pattern& pattern, std::span<const lau
     return lines;
 }
 
+/// The dilatation is not measured. Only in a cubic crystal does it leave the deviatoric stress as it is.
+std::string stress_kind(const Settings& settings, std::span<const laue::Phase> phases) {
+    if (settings.text("stiffness").empty()) {
+        return {};
+    }
+    if (settings.flag("free_surface")) {
+        return "with a free surface";
+    }
+    return std::ranges::all_of(phases, &laue::Phase::cubic) ? "deviatoric" : "approximate";
+}
+
 /// The sink rank's part: the outputs, and what the user sees.
 class Results {
 public:
     Results(const Settings& settings, laue::ScanDescription description)
         : description_{std::move(description)},
+          stress_{stress_kind(settings, description_.phases)},
           sink_{settings, description_,
                 [this](const Pattern& pattern, const laue::Tally& tally) { show(pattern, tally); }} {
         if (!settings.text("prefix").empty()) {
@@ -99,6 +112,9 @@ public:
         summary.add("grains_suspect", tally.suspect_grains);
         if (tally.done() == 1) {
             summary.add("grain", first_grains_);
+        }
+        if (!stress_.empty()) {
+            summary.add("stress", stress_);
         }
         summary.add("complete", complete);
         summary.add("analysis_seconds", tally.analysis_seconds);
@@ -139,6 +155,7 @@ private:
 
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     laue::ScanDescription description_;
+    std::string stress_;
     laue::ScanSink sink_;
     std::optional<LaueProgressPvs> pvs_;
     std::vector<std::string> first_grains_;
