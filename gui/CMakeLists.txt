@@ -3,6 +3,8 @@ add_library(fccd_gui STATIC
   camera_images.cpp
   camera_pane.cpp
   controls.cpp
+  laue/pattern_panel.cpp
+  laue/scan_window.cpp
   monitor.cpp
   open_window.cpp
   operation.cpp
@@ -36,4 +38,4 @@ add_library(fccd_gui STATIC
 target_compile_definitions(fccd_gui PUBLIC QT_NO_KEYWORDS)
 # So that the loops over pixels, which choose between floats, are vectorised.
 set_source_files_properties(camera_images.cpp widgets/colour_scale.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-target_link_libraries(fccd_gui PUBLIC fccd_daemon PRIVATE Qt6::Widgets Qt6::Charts)
+target_link_libraries(fccd_gui PUBLIC fccd_daemon fccd_laue PRIVATE Qt6::Widgets Qt6::Charts)

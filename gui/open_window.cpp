@@ -3,9 +3,11 @@
 #include <QLabel>
 
 #include "daemon/station/file_station.h"
+#include "gui/laue/scan_window.h"
 #include "gui/station_window.h"
 #include "gui/widgets/look.h"
 #include "gui/xpcs/result_window.h"
+#include "processing/laue/result_file.h"
 #include "processing/xpcs/result_file.h"
 
 namespace fccd::gui {
@@ -14,6 +16,9 @@ namespace {
 Window* make_window(const ViewerOptions& options) {
     if (options.station != nullptr) {
         return new StationWindow{{std::shared_ptr<void>{}, options.station}, options.quit_daemon};
+    }
+    if (!options.file.empty() && laue::ResultFile::is_result(options.file)) {
+        return make_laue_window(options.file);
     }
     if (!options.file.empty() && xpcs::is_result_file(options.file)) {
         return make_xpcs_window(options.file);

@@ -94,8 +94,8 @@ void StationWindow::size_panels() {
     using enum PanelKind::Place;
     const int line = fontMetrics().height();
     const std::map<PanelKind::Place, QSize> sizes{
-        {controls, {16 * line, 32 * line}},
-        {log, {16 * line, std::max(height() - 39 * line, 6 * line)}},
+        {controls, {17 * line, 32 * line}},
+        {log, {17 * line, std::max(height() - 39 * line, 6 * line)}},
         {health, {width() * 3 / 10, 13 * line}},
         {plots, {width() * 3 / 10, height() - 20 * line}}};
     QList<QDockWidget*> docks;

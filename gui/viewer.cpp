@@ -103,6 +103,13 @@ void take_screenshot(Window& window, const ViewerOptions& options) {
     if (!answers()) {
         throw InputError{"no daemon answers to the prefix {}. Check it, and --host", options.prefix};
     }
+    for (QWidget* widget : window.findChildren<QWidget*>()) {
+        if (options.page_only &&
+            std::ranges::any_of(std::array{"QComboBox", "QCheckBox", "QSpinBox"},
+                                [widget](const char* kind) { return widget->inherits(kind); })) {
+            widget->hide();
+        }
+    }
     run_for(300ms);  // for the plots
     save_picture((options.page_only ? window.centralWidget() : &window)->grab().toImage(), options.screenshot,
                  options.overwrite);

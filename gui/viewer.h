@@ -31,7 +31,7 @@ struct ViewerOptions {
     /// If set, the window is saved there as soon as it has a picture, and closed. No display is needed.
     std::filesystem::path screenshot{};
     bool overwrite = false;
-    /// The screenshot leaves out the menus, as a report should.
+    /// The screenshot leaves out the menus and controls, as a report should.
     bool page_only = false;
 };
 

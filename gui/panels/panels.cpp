@@ -38,7 +38,8 @@ std::function<void()> paced(QWidget* panel, std::function<void()> redraw) {
     const auto due = std::make_shared<bool>(false);
     const auto step = [panel, timer, due, redraw = std::move(redraw)] {
         // A panel behind another's tab counts as visible, but is moved out of the window.
-        if (*due && !panel->visibleRegion().isEmpty()) {
+        const QRect place{panel->mapTo(panel->window(), QPoint{}), panel->size()};
+        if (*due && panel->isVisible() && panel->window()->rect().intersects(place)) {
             *due = false;
             redraw();
         } else if (!*due) {

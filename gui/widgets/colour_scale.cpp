@@ -50,11 +50,11 @@ std::vector<std::uint32_t> window_starts(double start, double step, std::size_t 
     return starts;
 }
 
-std::array<std::uint32_t, 256> palette_of(ColourMap map) {
+std::array<std::uint32_t, 256> palette_of(const ColourScale& scale) {
     std::array<std::uint32_t, 256> palette{};
     for (std::size_t level = 0; level < palette.size(); ++level) {
         const Colour colour =
-            colour_at(map, level == unknown_level ? NAN : static_cast<float>(level) / top_level);
+            scale.colour_at(level == unknown_level ? NAN : static_cast<float>(level) / top_level);
         palette[level] =
             0xFF000000U | std::uint32_t{colour[0]} << 16U | std::uint32_t{colour[1]} << 8U | colour[2];
     }
@@ -62,6 +62,10 @@ std::array<std::uint32_t, 256> palette_of(ColourMap map) {
 }
 
 }  // namespace
+
+Colour ColourScale::colour_at(float position) const {
+    return derived && std::isnan(position) ? Colour{150, 150, 150} : fccd::colour_at(map, position);
+}
 
 Limits ColourScale::span() const {
     if (!logarithmic || limits.low > 0) {
@@ -86,8 +90,8 @@ void paint_image(const Image& image, const ColourScale& scale, const Canvas& can
     if (image.values.empty() || canvas.pixels.empty()) {
         return;
     }
-    const auto palette = palette_of(scale.map);
-    const auto window = static_cast<std::size_t>(std::ceil(canvas.step));
+    const auto palette = palette_of(scale);
+    const std::size_t window = scale.derived ? 1 : static_cast<std::size_t>(std::ceil(canvas.step));
     const std::size_t wide = std::min(window, image.columns);
     const std::size_t tall = std::min(window, image.rows);
     const auto across = window_starts(canvas.corner.x, canvas.step, canvas.columns, wide, image.columns);

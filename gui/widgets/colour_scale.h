@@ -15,7 +15,11 @@ struct ColourScale {
     ColourMap map = ColourMap::viridis;
     Limits limits{};
     bool logarithmic = false;
+    /// For a mean or a map, whose blanks are no loss: these are grey, and zoomed out it is sampled, not
+    /// pooled.
+    bool derived = false;
 
+    [[nodiscard]] Colour colour_at(float position) const;
     /// The limits in use. A log scale needs positive ones, and otherwise spans three decades.
     [[nodiscard]] Limits span() const;
     /// 0 at the lower limit and 1 at the upper, and beyond those outside them.

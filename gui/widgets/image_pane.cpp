@@ -33,7 +33,7 @@ ImagePane::ImagePane(bool compact)
     for (const std::string_view name : colour_map_names) {
         map_->addItem(qt(name));
     }
-    map_->setToolTip("The colour map. Unknown pixels are magenta in all of them.");
+    map_->setToolTip("The colour map");
     log_->setToolTip("A logarithmic colour scale");
     automatic_->setToolTip("Follow each image, from its 0.5th to its 99.5th percentile");
     automatic_->setObjectName("auto");
@@ -97,7 +97,7 @@ ImagePane::ImagePane(bool compact)
 void ImagePane::set_image(std::shared_ptr<const Image> image) {
     const bool empty = image->values.empty();
     view_->set_image(std::move(image));
-    levels_->setHidden(empty);
+    enable_contrast(!empty);
     find_limits(!limits_found_);
     limits_found_ = !empty;
     if (!levels_timer_->isActive()) {
@@ -108,7 +108,7 @@ void ImagePane::set_image(std::shared_ptr<const Image> image) {
 
 void ImagePane::set_picture(QImage picture) {
     view_->set_picture(std::move(picture));
-    levels_->hide();
+    enable_contrast(false);
     show_cursor();
 }
 
@@ -141,10 +141,18 @@ void ImagePane::export_picture() {
     gui::export_picture(*picture_area_);
 }
 
+void ImagePane::enable_contrast(bool enabled) {
+    levels_->setHidden(!enabled);
+    for (QWidget* control : std::initializer_list<QWidget*>{map_, log_, automatic_, low_, high_}) {
+        control->setEnabled(enabled);
+    }
+}
+
 void ImagePane::find_limits(bool afresh) {
     bool moved = false;
     if (automatic_->isChecked()) {
         Limits found = robust_limits(view_->image().values);
+        found.high = std::lerp(found.low, found.high, headroom_);
         if (scale_.map == ColourMap::diverging) {
             const float reach = std::max(std::abs(found.low), std::abs(found.high));
             found = {-reach, reach};

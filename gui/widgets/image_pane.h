@@ -23,6 +23,10 @@ public:
     void set_picture(QImage picture);
     /// For a new kind of image: these colours, and automatic limits.
     void reset_scale(ColourMap map, bool logarithmic);
+    /// See ColourScale::derived.
+    void set_derived() { scale_.derived = true; }
+    /// Automatic limits reach this many times as far, so that a background stays dark under its peaks.
+    void set_headroom(float factor) { headroom_ = factor; }
     [[nodiscard]] const ColourScale& scale() const { return scale_; }
     [[nodiscard]] ImageView& view() const { return *view_; }
     /// Puts a control of the owner's before those for contrast.
@@ -39,6 +43,7 @@ public:
     std::function<QString(QPoint)> describe_place;
 
 private:
+    void enable_contrast(bool enabled);
     void find_limits(bool afresh);
     void set_limits(Limits limits);
     void show_scale();
@@ -58,6 +63,7 @@ private:
     QLabel* caption_;
 
     ColourScale scale_;
+    float headroom_ = 1;
     bool limits_found_ = false;
     /// The histogram of a live image is redrawn less often than the image.
     QTimer* levels_timer_;

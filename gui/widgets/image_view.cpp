@@ -187,7 +187,7 @@ void ImageView::paint_values(QPainter& painter) const {
     for (int row = seen.top(); row <= seen.bottom(); ++row) {
         for (int column = seen.left(); column <= seen.right(); ++column) {
             const float value = image_->at(static_cast<std::size_t>(column), static_cast<std::size_t>(row));
-            const Colour under = colour_at(scale_.map, static_cast<float>(scale_.position_of(value)));
+            const Colour under = scale_.colour_at(static_cast<float>(scale_.position_of(value)));
             painter.setPen(qGray(under[0], under[1], under[2]) > 128 ? Qt::black : Qt::white);
             painter.drawText(transform().mapRect(QRectF(column, row, 1, 1)), Qt::AlignCenter,
                              std::isnan(value) ? "?" : number_text(value));

@@ -59,15 +59,27 @@ double LevelsBar::value_at(double y) const {
 std::vector<double> LevelsBar::ticks() const {
     const double bottom = axis_.value_at(lowest);
     const double top = axis_.value_at(highest);
-    const bool by_decade = axis_.logarithmic && top / bottom > 30;
-    const auto warp = [by_decade](double value) { return by_decade ? std::log10(value) : value; };
-    const double interval =
-        std::max(round_interval(warp(top) - warp(bottom), height() / (3.0 * fontMetrics().height())),
-                 by_decade ? 1.0 : 0.0);
+    const double room = 2.0 * fontMetrics().height();
     std::vector<double> values;
-    const double first = std::ceil(warp(bottom) / interval);
-    for (int i = 0; i < 100 && (first + i) * interval <= warp(top); ++i) {
-        values.push_back(by_decade ? std::pow(10, (first + i) * interval) : (first + i) * interval + 0.0);
+    const auto offer = [&](double value) {
+        if (value >= bottom && value <= top &&
+            (values.empty() || height_of(values.back()) - height_of(value) >= room)) {
+            values.push_back(value + 0.0);  // never minus zero
+        }
+    };
+    if (axis_.logarithmic && top / bottom > 8) {
+        const bool fine = height_of(bottom) - height_of(2 * bottom) >= room;
+        for (auto decade = static_cast<int>(std::floor(std::log10(bottom))); decade <= std::log10(top);
+             ++decade) {
+            for (const double factor : {1, 2, 5}) {
+                offer(fine || factor == 1 ? factor * std::pow(10, decade) : NAN);
+            }
+        }
+        return values;
+    }
+    const double interval = round_interval(top - bottom, height() / (1.5 * room));
+    for (int i = 0; i < 100; ++i) {
+        offer((std::ceil(bottom / interval) + i) * interval);
     }
     return values;
 }
@@ -85,7 +97,7 @@ void LevelsBar::paintEvent(QPaintEvent* /*event*/) {
     for (int y = 0; y < length; ++y) {
         const auto position = static_cast<float>(scale_.position_of(value_at(margin + y)));
         painter.fillRect(QRectF{histogram_width, margin + y, strip_width, 1},
-                         colour_of(colour_at(scale_.map, position)));
+                         colour_of(scale_.colour_at(position)));
     }
     constexpr double edge = histogram_width + strip_width;
     for (const double tick : ticks()) {

@@ -8,6 +8,7 @@
 #include <QMouseEvent>
 #include <QValueAxis>
 #include <cmath>
+#include <ranges>
 
 #include "gui/widgets/colour_scale.h"
 #include "gui/widgets/export.h"
@@ -241,14 +242,32 @@ private:
         finish_piece();
     }
 
+    /// In the corner that has the fewest points.
     void paint_legend(QPainter& painter) const {
-        QRectF line = chart()->plotArea().adjusted(0, 2, -6, 0);
-        for (const Curve& curve : curves) {
-            if (curve.in_legend && !curve.name.empty()) {
-                painter.setPen(series_colour(curve.colour));
-                painter.drawText(line, Qt::AlignRight | Qt::AlignTop, qt(curve.name));
-                line.translate(0, fontMetrics().height());
+        auto named = curves | std::views::filter(
+                                  [](const Curve& curve) { return curve.in_legend && !curve.name.empty(); });
+        QSizeF size{0, 0};
+        for (const Curve& curve : named) {
+            size = {std::max<double>(size.width(), fontMetrics().horizontalAdvance(qt(curve.name)) + 2),
+                    size.height() + fontMetrics().height()};
+        }
+        const QRectF area = chart()->plotArea().adjusted(6, 2, -4 - size.width(), -2 - size.height());
+        const auto points_under = [&](QPointF corner) {
+            int count = 0;
+            for (const Curve& curve : named) {
+                for (std::size_t i = 0; i < curve.x.size(); i += curve.x.size() / 100 + 1) {
+                    count += QRectF{corner, size}.contains(position_of(curve.x[i], curve.y[i])) ? 1 : 0;
+                }
             }
+            return count;
+        };
+        QRectF line{std::ranges::min({area.topRight(), area.bottomLeft(), area.topLeft(), area.bottomRight()},
+                                     {}, points_under),
+                    size};
+        for (const Curve& curve : named) {
+            painter.setPen(series_colour(curve.colour));
+            painter.drawText(line, qt(curve.name));
+            line.translate(0, fontMetrics().height());
         }
     }
 

@@ -58,6 +58,9 @@ void Shape::paint(QPainter& painter, const QTransform& transform) const {
 
 Shape::Part Shape::part_at(QPointF position, const QTransform& transform) const {
     const auto near = [&](QPointF place) { return QLineF{transform.map(place), position}.length() <= reach; };
+    if (kind == Kind::cross && near(from)) {
+        return Part::whole;
+    }
     if (kind != Kind::cross && kind != Kind::ring && (near(to) || near(from))) {
         if (near(to)) {
             return Part::to;

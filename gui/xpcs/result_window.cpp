@@ -17,6 +17,18 @@ struct ResultChannels : ChannelList {
     ResultChannels() { add_xpcs_channels(*this); }
 };
 
+QString settings_of(const xpcs::Result& result) {
+    QStringList lines{QString{"frame time = %1 s"}.arg(result.frame_time_s, 0, 'g', 4)};
+    for (const char* name : {"input", "qmap", "distance", "energy", "average", "stride", "normalise",
+                             "photons", "fit", "fit_limits"}) {
+        if (const auto found = result.parameters.find(name);
+            found != result.parameters.end() && !to_text(found->second).empty()) {
+            lines << qt(found->first + " = " + to_text(found->second));
+        }
+    }
+    return lines.join('\n');
+}
+
 class XpcsWindow : public Window {
 public:
     explicit XpcsWindow(const std::filesystem::path& path)
@@ -34,6 +46,10 @@ public:
              {static_cast<QWidget*>(title), make_bin_choice(monitor_), make_xpcs_summary(monitor_)}) {
             corner->addWidget(widget);
         }
+        QLabel* settings = plain_label("settings", /*wrapping=*/true);
+        settings->setText(settings_of(result_));
+        corner->addSpacing(10);
+        corner->addWidget(settings);
         corner->addStretch();
         grid->addLayout(corner, 0, 0, 2, 1);
         int place = 1;

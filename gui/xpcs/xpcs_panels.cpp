@@ -42,6 +42,7 @@ QWidget* make_pages(const QString& name, std::initializer_list<std::pair<const c
 void add_editor(QFormLayout& form, const Workspace& workspace, QWidget* panel) {
     auto* editor = new RingEditor{workspace.monitor, workspace.pane.view(), panel};
     auto* shown = new QCheckBox{"Edit on the image"};
+    shown->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
     shown->setObjectName("edit rings");
     shown->setToolTip("Shows the bins. Drag the beam's cross, the two orange rings, and the mask's shapes.");
     QObject::connect(shown, &QCheckBox::toggled, editor, [editor](bool on) { editor->set_shown(on); });

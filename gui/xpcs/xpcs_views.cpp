@@ -61,6 +61,7 @@ Plot* make_plot(Monitor& monitor, const QString& name, Axis x, Axis y, std::vect
 ImagePane* make_pane(Monitor& monitor, const std::string& name, bool logarithmic) {
     auto* pane = new ImagePane{/*compact=*/true};
     pane->view().setObjectName(qt(name));
+    pane->set_derived();
     pane->reset_scale(ColourMap::inferno, logarithmic);
     follow(monitor, pane, {name}, [&monitor, pane, name] {
         pane->view().set_placeholder(why_empty(monitor));
@@ -163,7 +164,7 @@ QWidget* make_two_time(Monitor& monitor) {
 
 QWidget* make_saxs_image(Monitor& monitor) {
     ImagePane* pane = make_pane(monitor, "Saxs2D", /*logarithmic=*/true);
-    pane->set_caption("Magenta: in no bin");
+    pane->set_caption("Grey: in no bin");
     return pane;
 }
 

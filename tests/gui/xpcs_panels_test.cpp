@@ -56,9 +56,6 @@ TEST(XpcsPanels, ShowLiveWhatTheResultFileThenHolds) {
     {
         const Driver driver{{.station = &daemon.station()}};
         take_darks(driver);
-        driver.type("cam1:AcquirePeriod", "0.004");
-        start_run(driver, 1);
-        wait_for_message(driver, "1 frames");
         set_geometry(driver);
         driver.raise("g2");
         driver.raise("Acquire");

@@ -1,6 +1,6 @@
 """Runs the benchmarks of docs/performance.md and prints their tables.
 
-usage: bench.py BIN_FOLDER [kernels] [replay] [line-rate] [paper-rate] [serve]
+usage: bench.py BIN_FOLDER [kernels] [replay] [line-rate] [paper-rate] [serve] [viewer] [xpcs] [laue]
 """
 
 import json
@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -163,10 +164,10 @@ class Bench:
                 self.live_run(geometry, fps, seconds, folder)
 
     @contextmanager
-    def daemon(self) -> Iterator[int]:
+    def daemon(self, more: str = "") -> Iterator[int]:
         with tempfile.TemporaryDirectory(dir=self.programs.parent) as folder:
             self.make_dark("960x960", folder)
-            command = self.command("serve --emulate --ranks 2 --prefix BENCH: --dark dark.h5")
+            command = self.command(f"serve --emulate --ranks 2 --prefix BENCH: --dark dark.h5 {more}")
             log = Path(folder, "log")
             with log.open("w") as errors, subprocess.Popen(command, cwd=folder, stdout=errors, stderr=errors) as daemon:
                 while "listening" not in log.read_text() and daemon.poll() is None:
@@ -175,9 +176,9 @@ class Bench:
                     yield daemon.pid
                 finally:
                     daemon.terminate()
+            self.daemon_summary: Summary = json.loads(next(s for s in log.read_text().splitlines() if s[:1] == "{"))
 
     def serve(self) -> None:
-        os.environ.update({f"EPICS_{p}_{k}": v for p in ("CA", "PVA") for k, v in LOOPBACK_ONLY.items()})
         heading("fccd serve on 2 ranks, 960x960, through Channel Access", "What", "Result")
         self.short_runs()
         self.line_rate_with_clients()
@@ -231,14 +232,18 @@ class Bench:
 
 
 def main() -> None:
+    os.environ.update({f"EPICS_{p}_{k}": v for p in ("CA", "PVA") for k, v in LOOPBACK_ONLY.items()})
     bench = Bench(Path(sys.argv[1]))
-    parts: dict[str, Callable[[], None]] = {
+    parts: dict[str, Callable[[], object]] = {
         "kernels": bench.kernels,
         "replay": bench.replay,
         "line-rate": lambda: bench.live({"960x960": 670, "960x92": 6900}, 60),
         "paper-rate": lambda: bench.live({"960x960": 100, "960x92": 1000}, 300),
         "serve": bench.serve,
     }
+    for subject in ("viewer", "xpcs", "laue"):
+        script = [sys.executable, Path(__file__).with_name(f"{subject}.py"), bench.programs]
+        parts[subject] = partial(subprocess.check_call, script)
     chosen = sys.argv[2:] or list(parts)
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)
