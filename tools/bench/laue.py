@@ -20,6 +20,7 @@ from bench import heading, row
 
 DATA = Path(os.environ.get("FCCD_TEST_DATA", Path(__file__).resolve().parents[3] / "shared/data")) / "laue"
 GERMANIUM = "--det 77.6009,1024.5856,1124.6677,0.3689,0.3483,0.0734 --phase Ge --energy 5,28"
+SCAN_COLUMNS = ("Images indexed", "Ranks", "Images/s", "Analysis of one, ms", "MiB a rank")
 NICKEL = "--det 70,260,250,0.3,-0.2,0.3,512,512 --phase Ni"
 
 
@@ -64,21 +65,26 @@ def patterns(fccd: Path) -> None:
         row(name, runs[0][0]["grains"], f"{1e3 * analysis:.1f}", f"{1e3 * statistics.median(r[1] for r in runs):.0f}")
 
 
+def scan(fccd: Path, words: str, cores: int) -> None:
+    summary, seconds, most = index(fccd, words, cores)
+    points = summary["points_indexed"]
+    row(points, cores, f"{points / seconds:.1f}", f"{1e3 * summary['analysis_seconds'] / points:.2f}", f"{most:.0f}")
+
+
 def ranks(fccd: Path) -> None:
-    heading("A scan of 2000 Ge images", "Ranks", "Images/s", "MiB a rank")
-    folder = link_scan([germanium_image()], 2000)
+    heading("A scan of the Ge image", *SCAN_COLUMNS)
+    folder = link_scan([germanium_image()], 3000)
     for cores in (1, 2):
-        summary, seconds, memory = index(fccd, f"{folder} {GERMANIUM} --scan 50x40", cores)
-        row(cores, f"{summary['points_indexed'] / seconds:.0f}", f"{memory:.0f}")
+        scan(fccd, f"{folder} {GERMANIUM} --scan 60x50", cores)
 
 
 def memory(fccd: Path) -> None:
-    heading("Long scans of simulated 512x512 images, on two ranks", "Images", "Images/s", "MiB a rank")
+    heading("Long scans of simulated 512x512 images", *SCAN_COLUMNS)
     subprocess.run(f"{fccd} laue simulate {NICKEL} --scan 10x10 --out made".split(), check=True, capture_output=True)
-    for rows in (20, 200):
-        folder = link_scan(sorted(Path("made").glob("*.tif")), 300 * rows)
-        summary, seconds, most = index(fccd, f"{folder} {NICKEL} --scan 300x{rows}", 2)
-        row(summary["points_indexed"], f"{summary['points_indexed'] / seconds:.0f}", f"{most:.0f}")
+    short, long = (link_scan(sorted(Path("made").glob("*.tif")), count) for count in (6000, 60000))
+    scan(fccd, f"{short} {NICKEL} --scan 300x20", 2)
+    for cores in (2, 1):
+        scan(fccd, f"{long} {NICKEL} --scan 300x200", cores)
 
 
 def main() -> None:
