@@ -26,6 +26,9 @@ QString settings_of(const xpcs::Result& result) {
             lines << qt(found->first + " = " + to_text(found->second));
         }
     }
+    for (const std::string& warning : result.warnings()) {
+        lines << "Warning: " + qt(warning);
+    }
     return lines.join('\n');
 }
 

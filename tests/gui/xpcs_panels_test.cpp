@@ -23,6 +23,7 @@ TEST(XpcsPanels, TurnWhatIsDraggedOnTheImageIntoTheQmap) {
     take_darks(driver);
     set_geometry(driver);
     driver.click("edit rings");
+    wait_until([&] { return driver.window->has_picture(); });
     driver.view().zoom(6, driver.view().transform().map(QPointF{480, 46}));
     const auto number = [&](const char* name) { return std::stod(daemon.text(name)); };
     const auto label_at = [&](std::size_t column, std::size_t row) {
