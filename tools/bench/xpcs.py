@@ -1,6 +1,6 @@
 """Runs the benchmarks of docs/xpcs.md and prints their tables.
 
-usage: xpcs.py BIN_FOLDER [strip] [full] [long] [two-time] [photons] [live-full] [live-strip]
+usage: xpcs.py BIN_FOLDER [strip] [full] [long] [runs] [two-time] [photons] [live-full] [live-strip]
 
 The peers are timed in the same run if they are named: XPCS_EIGEN is xpcs-eigen's program corr, and CSXTOOLS is
 a shared library with csxtools' function count, such as its Python extension.
@@ -107,6 +107,20 @@ class XpcsBench(Bench):
                     *(f"{split:.3f}", f"{theirs:.2f}", f"{theirs / seconds:.1f}x"),
                 )
 
+    def from_runs(self) -> None:
+        heading("Whole commands on one core, from compressed run files", "Command", "Frames", "Seconds", "MiB")
+        cases = [(92, 2000, "sparse", 0.125, "xpcs"), (960, 500, "sparse", 0.125, "xpcs")]
+        for rows, frames, storage, occupancy, command in [*cases, (960, 200, "dense", 0.01, "photons")]:
+            with tempfile.TemporaryDirectory(dir=MEMORY_FOLDER) as folder:
+                geometry = f"--geometry 960x{rows}"
+                self.make_dark(f"960x{rows}", folder)
+                self.prepare(folder, rows, 0, occupancy)
+                self.fccd(f"emulate {geometry} --frames {frames} --occupancy {occupancy} --out a.pcap", folder)
+                self.fccd(f"replay a.pcap {geometry} --dark dark.h5 --storage {storage} --out a.h5", folder)
+                words = f"{command} a.h5 --out r.h5 --overwrite {'--qmap q.h5' if command == 'xpcs' else ''}"
+                seconds, memory = measured(ONE_CORE + self.command(words), folder, 3)
+                row(f"{command}, {storage}, {occupancy:.1%}", f"{frames} of 960x{rows}", f"{seconds:.2f}", int(memory))
+
     def two_time(self) -> None:
         heading("Two-time on one core", "Frames", "Pixels", "Added s", "GFLOP/s", "OpenBLAS sgemm", "Share")
         square = np.ones((4096, 4096), np.float32)
@@ -190,6 +204,7 @@ def main() -> None:
         "strip": lambda: bench.multi_tau(92, 2000),
         "full": lambda: bench.multi_tau(960, 1000),
         "long": lambda: bench.multi_tau(92, 20000, (0.13, 0.001)),
+        "runs": bench.from_runs,
         "two-time": bench.two_time,
         "photons": bench.photons,
         "live-full": lambda: bench.live_xpcs(960, 100),
