@@ -30,6 +30,9 @@ dependencies:
   - eigen=5.0
   - gemmi=0.7
   - liblzf=3.6
+  - zstd=1.5
+  - libdeflate=1.25
+  - fftw=3.3
   - cli11=2.7
   - tomlplusplus=3.3
   - nlohmann_json=3.12
@@ -42,6 +45,8 @@ dependencies:
   - hdf5plugin=6.0
   - fabio=2025.10
   - tifffile=2026.9
+  - zarr=3.4
+  - ome-zarr=0.15
   - pyepics=3.5
   - ophyd=1.11
   - bluesky-base=1.14

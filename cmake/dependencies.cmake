@@ -24,6 +24,9 @@ endfunction()
 
 import_library(asio boost/asio.hpp)
 import_library(blosc blosc.h blosc)
+import_library(deflate libdeflate.h deflate)
+import_library(fftw fftw3.h fftw3f)
+import_library(zstd zstd.h zstd)
 import_library(pcap pcap/pcap.h pcap)
 
 # MPICH's default launcher listens on every interface. This one talks to its ranks through pipes.

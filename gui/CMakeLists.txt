@@ -17,6 +17,8 @@ add_library(fccd_gui STATIC
   panels/pulse_panel.cpp
   panels/regions_panel.cpp
   playback_bar.cpp
+  pyramid/patch_loader.cpp
+  pyramid/pyramid_window.cpp
   replay_dialog.cpp
   run_bar.cpp
   station_window.cpp
@@ -38,4 +40,4 @@ add_library(fccd_gui STATIC
 target_compile_definitions(fccd_gui PUBLIC QT_NO_KEYWORDS)
 # So that the loops over pixels, which choose between floats, are vectorised.
 set_source_files_properties(camera_images.cpp widgets/colour_scale.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-target_link_libraries(fccd_gui PUBLIC fccd_daemon fccd_laue PRIVATE Qt6::Widgets Qt6::Charts)
+target_link_libraries(fccd_gui PUBLIC fccd_daemon fccd_laue fccd_mosaic PRIVATE Qt6::Widgets Qt6::Charts)

@@ -4,27 +4,34 @@
 
 #include "daemon/station/file_station.h"
 #include "gui/laue/scan_window.h"
+#include "gui/pyramid/pyramid_window.h"
 #include "gui/station_window.h"
 #include "gui/widgets/look.h"
 #include "gui/xpcs/result_window.h"
+#include "processing/io/store/image_store.h"
 #include "processing/laue/result_file.h"
 #include "processing/xpcs/result_file.h"
 
 namespace fccd::gui {
 namespace {
 
+Window* make_file_window(const std::filesystem::path& path) {
+    if (ImageStore::recognises(path)) {
+        return make_pyramid_window(path);
+    }
+    if (laue::ResultFile::is_result(path)) {
+        return make_laue_window(path);
+    }
+    return xpcs::is_result_file(path) ? make_xpcs_window(path)
+                                      : new StationWindow{std::make_shared<FileStation>(path), {}};
+}
+
 Window* make_window(const ViewerOptions& options) {
     if (options.station != nullptr) {
         return new StationWindow{{std::shared_ptr<void>{}, options.station}, options.quit_daemon};
     }
-    if (!options.file.empty() && laue::ResultFile::is_result(options.file)) {
-        return make_laue_window(options.file);
-    }
-    if (!options.file.empty() && xpcs::is_result_file(options.file)) {
-        return make_xpcs_window(options.file);
-    }
     if (!options.file.empty()) {
-        return new StationWindow{std::make_shared<FileStation>(options.file), {}};
+        return make_file_window(options.file);
     }
     auto* window = new Window{"empty", /*hosts_daemon=*/false};
     auto* advice = new QLabel{

@@ -40,12 +40,11 @@ Window::Window(QString kind, bool hosts_daemon)
     setDockNestingEnabled(true);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
     file_menu_->addAction("&Open…", QKeySequence::Open, this, [this] {
-        const QString path =
-            QFileDialog::getOpenFileName(this, "Open", {}, "HDF5 files (*.h5 *.hdf *.nxs);;All files (*)");
-        if (!path.isEmpty()) {
-            open_file(path);
-        }
+        open_file(QFileDialog::getOpenFileName(
+            this, "Open", {}, "HDF5 and TIFF files (*.h5 *.hdf *.nxs *.tif *.tiff);;All files (*)"));
     });
+    file_menu_->addAction("Open OME-&Zarr…", this,
+                          [this] { open_file(QFileDialog::getExistingDirectory(this, "Open")); });
     file_menu_->addAction("&Replay a capture…", QKeySequence{"Ctrl+R"}, this, [this] {
         show_replay_dialog(this, [this](const QString& run) { open_file(run); });
     });
@@ -94,7 +93,7 @@ void Window::add_image_actions(ImagePane& pane) {
     save->setObjectName("export picture");
     save->setShortcut(QKeySequence{"Ctrl+E"});
     connect(save, &QAction::triggered, &pane, [&pane] { pane.export_picture(); });
-    file_menu_->insertAction(file_menu_->actions().at(2), save);
+    file_menu_->insertAction(file_menu_->actions().at(3), save);
     view_menu_->addSeparator();
     view_menu_->addAction("Zoom in", QKeySequence::ZoomIn, &view,
                           [&view] { view.zoom(2, view.rect().center()); });
@@ -108,6 +107,9 @@ void Window::add_image_actions(ImagePane& pane) {
 }
 
 void Window::open_file(const QString& path) {
+    if (path.isEmpty()) {
+        return;
+    }
     try {
         if (hosts_daemon_) {
             QProcess process;

@@ -1,10 +1,13 @@
 add_library(fccd_core STATIC
   core/buffer.cpp
   core/colour_map.cpp
+  core/least_squares.cpp
   core/log.cpp
   core/measure.cpp
   core/parameter_table.cpp
   core/parameters_laue.cpp
+  core/parameters_mosaic.cpp
+  core/parameters_warp.cpp
   core/parameters_xpcs.cpp
   core/settings.cpp
   core/settings_file.cpp
@@ -12,17 +15,35 @@ add_library(fccd_core STATIC
   core/text.cpp)
 target_include_directories(fccd_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fccd_core PUBLIC FCCD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fccd_core PUBLIC Threads::Threads PRIVATE tomlplusplus::tomlplusplus)
+target_link_libraries(fccd_core PUBLIC Threads::Threads PRIVATE Eigen3::Eigen tomlplusplus::tomlplusplus)
 
 add_library(fccd_io STATIC
   io/blosc_filter.cpp
   io/chunk_pipeline.cpp
   io/column.cpp
+  io/folder_watch.cpp
   io/hdf5.cpp
   io/output_file.cpp
+  io/output_folder.cpp
   io/png_writer.cpp
-  io/tiff_writer.cpp)
-target_link_libraries(fccd_io PUBLIC fccd_core HighFive::HighFive PRIVATE blosc::blosc PNG::PNG TIFF::TIFF)
+  io/samples.cpp
+  io/store/codecs.cpp
+  io/store/image_store.cpp
+  io/store/layout.cpp
+  io/store/pyramid_plan.cpp
+  io/store/pyramid_writer.cpp
+  io/store/tiff_container.cpp
+  io/store/tiff_series.cpp
+  io/store/tiff_source.cpp
+  io/store/zarr_container.cpp
+  io/store/zarr_source.cpp
+  io/text_file.cpp
+  io/tiff_reader.cpp
+  io/tiff_writer.cpp
+  io/xml.cpp)
+set_source_files_properties(io/samples.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+target_link_libraries(fccd_io PUBLIC fccd_core HighFive::HighFive
+  PRIVATE asio::asio blosc::blosc deflate::deflate nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF zstd::zstd)
 
 add_library(fccd_fastccd STATIC
   fastccd/baseline_watch.cpp
@@ -43,3 +64,5 @@ add_library(fccd_fastccd STATIC
 target_link_libraries(fccd_fastccd PUBLIC fccd_io hwy::hwy)
 add_subdirectory(xpcs)
 add_subdirectory(laue)
+add_subdirectory(mosaic)
+add_subdirectory(warp)

@@ -10,6 +10,7 @@ add_executable(fccd_tests
   daemon/run_sink_test.cpp
   processing/chunk_pipeline_test.cpp
   processing/dark_stage_test.cpp
+  processing/image_store_test.cpp
   processing/measure_test.cpp
   processing/reduction_stage_test.cpp
   processing/run_file_test.cpp
@@ -37,3 +38,5 @@ endforeach()
 add_subdirectory(gui)
 add_subdirectory(xpcs)
 add_subdirectory(laue)
+add_subdirectory(mosaic)
+add_subdirectory(warp)

@@ -36,3 +36,5 @@ target_link_libraries(fccd_viewer_bench PRIVATE fccd_gui Qt6::Widgets)
 
 add_subdirectory(commands/xpcs)
 add_subdirectory(commands/laue)
+add_subdirectory(commands/mosaic)
+add_subdirectory(commands/warp)

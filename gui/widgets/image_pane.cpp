@@ -95,8 +95,17 @@ ImagePane::ImagePane(bool compact)
 }
 
 void ImagePane::set_image(std::shared_ptr<const Image> image) {
-    const bool empty = image->values.empty();
     view_->set_image(std::move(image));
+    take_image();
+}
+
+void ImagePane::set_overview(Patch overview, QSize full_size) {
+    view_->set_overview(std::move(overview), full_size);
+    take_image();
+}
+
+void ImagePane::take_image() {
+    const bool empty = view_->image().values.empty();
     enable_contrast(!empty);
     find_limits(!limits_found_);
     limits_found_ = !empty;
@@ -189,8 +198,7 @@ void ImagePane::show_cursor() {
     const std::optional<QPoint> pixel = view_->hovered();
     QString text = pixel ? describe_place(*pixel) : "";
     if (pixel && !view_->image().values.empty()) {
-        text += ": " + number_text(view_->image().at(static_cast<std::size_t>(pixel->x()),
-                                                     static_cast<std::size_t>(pixel->y())));
+        text += ": " + number_text(view_->value_at(*pixel));
     }
     cursor_->setText(text);
 }

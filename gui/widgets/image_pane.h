@@ -20,6 +20,7 @@ public:
     explicit ImagePane(bool compact = false);
 
     void set_image(std::shared_ptr<const Image> image);
+    void set_overview(Patch overview, QSize full_size);
     void set_picture(QImage picture);
     /// For a new kind of image: these colours, and automatic limits.
     void reset_scale(ColourMap map, bool logarithmic);
@@ -43,6 +44,7 @@ public:
     std::function<QString(QPoint)> describe_place;
 
 private:
+    void take_image();
     void enable_contrast(bool enabled);
     void find_limits(bool afresh);
     void set_limits(Limits limits);

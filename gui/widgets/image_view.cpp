@@ -28,38 +28,53 @@ ImageView::ImageView() {
 }
 
 void ImageView::set_image(std::shared_ptr<const Image> image) {
-    replace(std::move(image), {});
+    const QSize size{static_cast<int>(image->columns), static_cast<int>(image->rows)};
+    replace({std::move(image)}, {}, size);
+}
+
+void ImageView::set_overview(Patch overview, QSize full_size) {
+    replace(std::move(overview), {}, full_size);
+}
+
+void ImageView::set_detail(Patch detail) {
+    detail_ = {std::move(detail)};
+    update();
 }
 
 void ImageView::set_picture(QImage picture) {
-    replace(std::make_shared<const Image>(), std::move(picture));
+    const QSize size = picture.size();
+    replace({}, std::move(picture), size);
 }
 
-void ImageView::replace(std::shared_ptr<const Image> image, QImage picture) {
-    const QSize before = image_size();
-    image_ = std::move(image);
+void ImageView::replace(Patch whole, QImage picture, QSize size) {
+    whole_.patch = std::move(whole);
+    detail_ = {};
     picture_ = std::move(picture);
-    canvas_stale_ = image_new_ = true;
-    if (image_size() != before) {
+    whole_.stale = image_new_ = true;
+    if (std::exchange(size_, size) != size) {
         fit();
     }
     update();
 }
 
+float ImageView::value_at(QPoint pixel) const {
+    const auto value_in = [centre = QPointF{pixel} + QPointF{0.5, 0.5}](const Patch& patch) {
+        const QPointF place = (centre - patch.corner) / patch.scale;
+        return value_near(*patch.image, {place.x(), place.y()});
+    };
+    const float fine = value_in(detail_.patch);
+    return std::isnan(fine) ? value_in(whole_.patch) : fine;
+}
+
 void ImageView::set_scale(const ColourScale& scale) {
     scale_ = scale;
-    canvas_stale_ = true;
+    whole_.stale = detail_.stale = true;
     update();
 }
 
 void ImageView::set_placeholder(const QString& text) {
     placeholder_ = text;
     update();
-}
-
-QSize ImageView::image_size() const {
-    return picture_.isNull() ? QSize{static_cast<int>(image_->columns), static_cast<int>(image_->rows)}
-                             : picture_.size();
 }
 
 double ImageView::fitting_zoom() const {
@@ -85,8 +100,9 @@ void ImageView::move_to(QPointF origin, double zoom) {
     fitted_ = zoom_ == fitting_zoom();
     origin_ = {keep_in_sight(origin.x(), image_size().width() * zoom_, width()),
                keep_in_sight(origin.y(), image_size().height() * zoom_, height())};
-    canvas_stale_ = true;
+    whole_.stale = detail_.stale = true;
     update();
+    on_move();
 }
 
 QTransform ImageView::transform() const {
@@ -160,25 +176,33 @@ void ImageView::paint_pixels(QPainter& painter) {
         painter.drawImage(whole, picture_);
         return;
     }
+    paint_layer(painter, whole_);
+    paint_layer(painter, detail_);
+}
+
+void ImageView::paint_layer(QPainter& painter, Layer& layer) {
+    const auto& [image, corner, scale] = layer.patch;
+    const QRectF area{corner,
+                      QSizeF{static_cast<double>(image->columns), static_cast<double>(image->rows)} * scale};
+    const QRectF seen = transform().mapRect(area & QRectF{{}, size_}) & QRectF{rect()};
+    if (seen.isEmpty()) {
+        return;
+    }
     const double ratio = devicePixelRatioF();
-    const QRectF seen = whole & QRectF{rect()};
     const QRect device = QRectF{seen.topLeft() * ratio, seen.size() * ratio}.toAlignedRect();
-    if (canvas_.size() != device.size()) {
-        canvas_ = QImage{device.size(), QImage::Format_RGB32};
-        canvas_stale_ = true;
+    if (layer.canvas.size() != device.size()) {
+        layer.canvas = QImage{device.size(), QImage::Format_RGB32};
+        layer.stale = true;
     }
-    if (std::exchange(canvas_stale_, false)) {
-        const QPointF corner = place_of(QPointF{device.topLeft()} / ratio);
+    if (std::exchange(layer.stale, false)) {
+        const QPointF first = (place_of(QPointF{device.topLeft()} / ratio) - corner) / scale;
         const auto columns = static_cast<std::size_t>(device.width());
-        paint_image(*image_, scale_,
-                    {{reinterpret_cast<std::uint32_t*>(canvas_.bits()),
-                      columns * static_cast<std::size_t>(device.height())},
-                     columns,
-                     {corner.x(), corner.y()},
-                     1 / (zoom_ * ratio)});
+        const std::span pixels{reinterpret_cast<std::uint32_t*>(layer.canvas.bits()),
+                               columns * static_cast<std::size_t>(device.height())};
+        paint_image(*image, scale_, {pixels, columns, {first.x(), first.y()}, 1 / (zoom_ * ratio * scale)});
     }
-    canvas_.setDevicePixelRatio(ratio);
-    painter.drawImage(QPointF{device.topLeft()} / ratio, canvas_);
+    layer.canvas.setDevicePixelRatio(ratio);
+    painter.drawImage(QPointF{device.topLeft()} / ratio, layer.canvas);
 }
 
 void ImageView::paint_values(QPainter& painter) const {
@@ -186,7 +210,7 @@ void ImageView::paint_values(QPainter& painter) const {
         transform().inverted().mapRect(QRectF{rect()}).toAlignedRect() & QRect{{}, image_size()};
     for (int row = seen.top(); row <= seen.bottom(); ++row) {
         for (int column = seen.left(); column <= seen.right(); ++column) {
-            const float value = image_->at(static_cast<std::size_t>(column), static_cast<std::size_t>(row));
+            const float value = value_at({column, row});
             const Colour under = scale_.colour_at(static_cast<float>(scale_.position_of(value)));
             painter.setPen(qGray(under[0], under[1], under[2]) > 128 ? Qt::black : Qt::white);
             painter.drawText(transform().mapRect(QRectF(column, row, 1, 1)), Qt::AlignCenter,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <tuple>
@@ -17,7 +18,7 @@ using Types = std::tuple<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t,
 template <typename T>
 void convert(std::span<const std::byte> samples, std::span<float> values) {
     // Through a small copy, which cannot overlap the output, so that the loop is vectorised.
-    std::array<T, 1024> piece{};
+    std::array<T, 256> piece{};
     for (std::size_t first = 0; first < values.size(); first += piece.size()) {
         const std::size_t count = std::min(piece.size(), values.size() - first);
         std::memcpy(piece.data(), &samples[first * sizeof(T)], count * sizeof(T));
@@ -26,10 +27,32 @@ void convert(std::span<const std::byte> samples, std::span<float> values) {
     }
 }
 
+template <typename T>
+[[gnu::target_clones("avx2", "default")]] void store(std::span<const float> values,
+                                                     std::byte* __restrict samples) {
+    // Floats hold the limits of the narrow types exactly, and only those are vectorised.
+    using Real = std::conditional_t<sizeof(T) <= 2, float, long double>;
+    using Whole = std::conditional_t<sizeof(T) <= 2, std::int32_t, T>;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        T sample{};
+        if constexpr (std::is_integral_v<T>) {
+            constexpr Real lowest = std::numeric_limits<T>::min();
+            constexpr Real highest = std::numeric_limits<T>::max();
+            const Real known = std::isnan(values[i]) ? 0 : values[i];
+            const Real floored = known > lowest ? known : lowest;
+            sample = static_cast<T>(static_cast<Whole>(std::rint(floored < highest ? floored : highest)));
+        } else {
+            sample = values[i];
+        }
+        std::memcpy(samples + i * sizeof(T), &sample, sizeof(T));
+    }
+}
+
 struct Traits {
     std::size_t bytes;
     double largest;
     void (*convert)(std::span<const std::byte>, std::span<float>);
+    void (*store)(std::span<const float>, std::byte*);
 };
 
 constexpr auto traits = std::apply(
@@ -37,7 +60,7 @@ constexpr auto traits = std::apply(
         return std::array{Traits{sizeof(T),
                                  std::is_integral_v<T> ? static_cast<double>(std::numeric_limits<T>::max())
                                                        : std::numeric_limits<double>::infinity(),
-                                 convert<T>}...};
+                                 convert<T>, store<T>}...};
     },
     Types{});
 
@@ -53,6 +76,10 @@ double largest_sample(SampleType type) {
 
 void convert_samples(SampleType type, std::span<const std::byte> samples, std::span<float> values) {
     traits.at(std::to_underlying(type)).convert(samples, values);
+}
+
+void store_samples(std::span<const float> values, SampleType type, std::span<std::byte> samples) {
+    traits.at(std::to_underlying(type)).store(values, samples.data());
 }
 
 }  // namespace fccd

@@ -17,6 +17,9 @@ enum class SampleType : std::uint8_t { u8, i8, u16, i16, u32, i32, u64, i64, f32
 /// Converts `values.size()` samples. They may lie at the very end of the memory of `values`.
 void convert_samples(SampleType type, std::span<const std::byte> samples, std::span<float> values);
 
+/// The other way. For an integer type, values are rounded half to even and clamped, and NaN becomes 0.
+void store_samples(std::span<const float> values, SampleType type, std::span<std::byte> samples);
+
 /// Has `read` fill a span of bytes with samples, and leaves them converted in `values`. Narrow samples are
 /// read into `values` itself, which saves a second image of memory.
 template <typename Read>

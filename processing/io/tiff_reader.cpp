@@ -1,6 +1,7 @@
 #include "processing/io/tiff_reader.h"
 
 #include <tiffio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -14,7 +15,7 @@
 namespace fccd {
 namespace {
 
-constexpr std::size_t most_samples = std::size_t{1} << 34U;
+constexpr std::size_t most_samples = std::size_t{1} << 44U;
 
 int keep_complaint(TIFF* /*file*/, void* complaint, const char* /*module*/, const char* format,
                    va_list arguments) {
@@ -59,7 +60,7 @@ TiffReader::TiffReader(std::filesystem::path path) : path_{std::move(path)}, tif
     if (!tiff_) {
         fail();
     }
-    describe_page();
+    go_to(0);
 }
 
 bool TiffReader::recognises(std::string_view start) {
@@ -71,11 +72,25 @@ std::size_t TiffReader::pages() const {
     return TIFFNumberOfDirectories(tiff_.get());
 }
 
-void TiffReader::go_to(std::size_t page) {
-    if (page != TIFFCurrentDirectory(tiff_.get()) && TIFFSetDirectory(tiff_.get(), page) == 0) {
+void TiffReader::go_to(std::size_t page, std::size_t level) {
+    if (place_ == std::pair{page, level}) {
+        return;
+    }
+    TIFF* const file = tiff_.get();
+    const bool just_opened = page_.samples() == 0 && page == 0;
+    place_.reset();
+    if (!just_opened && TIFFSetDirectory(file, page) == 0) {
         throw InputError{"{} has no page {}, or is damaged there", path_.string(), page};
     }
+    std::uint16_t count = 0;
+    const std::uint64_t* offsets = nullptr;
+    TIFFGetField(file, TIFFTAG_SUBIFD, &count, &offsets);
+    smaller_.assign(offsets, offsets + count);
+    if (level > 0 && (level > count || TIFFSetSubDirectory(file, smaller_[level - 1]) == 0)) {
+        throw InputError{"page {} of {} has no level {}, or is damaged there", page, path_.string(), level};
+    }
     describe_page();
+    place_ = {page, level};
 }
 
 void TiffReader::describe_page() {
@@ -106,12 +121,78 @@ void TiffReader::read(std::span<std::byte> samples) {
     if (samples.size() != page_.bytes()) {
         throw std::length_error{"the buffer does not fit the TIFF page"};
     }
-    TIFF* const file = tiff_.get();
-    const bool planar = field_or_default<std::uint16_t>(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-    if (TIFFIsTiled(file) != 0 || (planar && page_.channels > 1)) {
-        read_blocks(samples);
+    if (TIFFIsTiled(tiff_.get()) != 0 || is_planar()) {
+        read_blocks({0, 0, page_.columns, page_.rows}, samples);
     } else {
         read_strips(samples);
+    }
+}
+
+void TiffReader::read(const Window& window, std::span<std::byte> samples) {
+    if (samples.size() != window.columns * window.rows * page_.channels * sample_bytes(page_.type) ||
+        window.left >= page_.columns) {
+        throw std::length_error{"the window does not fit its buffer or the TIFF page"};
+    }
+    has_plain_rows() ? read_plain_rows(window, samples) : read_blocks(window, samples);
+}
+
+bool TiffReader::is_planar() const {
+    return page_.channels > 1 &&
+           field_or_default<std::uint16_t>(tiff_.get(), TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+}
+
+bool TiffReader::has_plain_rows() const {
+    return TIFFIsTiled(tiff_.get()) == 0 && !is_planar() &&
+           field_or_default<std::uint16_t>(tiff_.get(), TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+}
+
+TiffReader::Window TiffReader::block() const {
+    TIFF* const file = tiff_.get();
+    const bool tiled = TIFFIsTiled(file) != 0;
+    const Window size{
+        .columns = tiled ? field_or_default<std::uint32_t>(file, TIFFTAG_TILEWIDTH) : page_.columns,
+        .rows = std::min<std::size_t>(
+            page_.rows,
+            field_or_default<std::uint32_t>(file, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP))};
+    if (size.columns == 0 || size.rows == 0 || size.columns > page_.columns + 65536) {
+        fail();
+    }
+    return size;
+}
+
+TiffReader::Window TiffReader::cheapest_window() const {
+    constexpr std::size_t side = 512;
+    if (has_plain_rows()) {
+        return {.columns = std::min(side, page_.columns), .rows = std::min(side, page_.rows)};
+    }
+    Window size = block();
+    if (TIFFIsTiled(tiff_.get()) == 0) {
+        size.rows = std::min(size.rows * std::max<std::size_t>(side * side / (size.columns * size.rows), 1),
+                             page_.rows);
+    }
+    return size;
+}
+
+/// Without libtiff, which would read each strip whole, and a strip may be all of the image.
+void TiffReader::read_plain_rows(const Window& window, std::span<std::byte> samples) {
+    TIFF* const file = tiff_.get();
+    const std::size_t size = sample_bytes(page_.type);
+    const std::size_t pixel_bytes = page_.channels * size;
+    const bool swapped = TIFFIsByteSwapped(file) != 0;
+    const std::size_t strip_rows = block().rows;
+    const std::size_t bytes = std::min(window.columns, page_.columns - window.left) * pixel_bytes;
+    for (std::size_t row = window.top; row < std::min(window.top + window.rows, page_.rows); ++row) {
+        const auto line = samples.subspan((row - window.top) * window.columns * pixel_bytes, bytes);
+        const std::uint64_t start = TIFFGetStrileOffset(file, static_cast<std::uint32_t>(row / strip_rows));
+        const auto offset =
+            static_cast<off_t>(start + (row % strip_rows * page_.columns + window.left) * pixel_bytes);
+        if (start == 0 || ::pread(TIFFFileno(file), line.data(), bytes, offset) != std::ssize(line)) {
+            complaint_ = std::format("row {} is not there", row);
+            fail();
+        }
+        for (std::size_t first = 0; swapped && first < bytes; first += size) {
+            std::ranges::reverse(line.subspan(first, size));
+        }
     }
 }
 
@@ -132,39 +213,45 @@ void TiffReader::read_strips(std::span<std::byte> samples) {
     }
 }
 
-/// Tiles, and strips that hold one channel each.
-void TiffReader::read_blocks(std::span<std::byte> samples) {
+/// Tiles or strips, which may hold one channel each.
+void TiffReader::read_blocks(const Window& window, std::span<std::byte> samples) {
     TIFF* const file = tiff_.get();
-    const bool tiled = TIFFIsTiled(file) != 0;
-    const bool planar = field_or_default<std::uint16_t>(file, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-    const std::size_t width =
-        tiled ? field_or_default<std::uint32_t>(file, TIFFTAG_TILEWIDTH) : page_.columns;
-    const std::size_t height = std::min<std::size_t>(
-        page_.rows, field_or_default<std::uint32_t>(file, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP));
+    const auto read_block = TIFFIsTiled(file) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+    const Window size = block();
+    const std::size_t parts = is_planar() ? page_.channels : 1;
     const std::size_t pixel_bytes = page_.channels * sample_bytes(page_.type);
-    const std::size_t part_bytes = planar ? sample_bytes(page_.type) : pixel_bytes;
-    if (width == 0 || height == 0 || width > page_.columns + 65536) {
-        fail();
-    }
-    const std::size_t across = (page_.columns + width - 1) / width;
-    const std::size_t in_plane = across * ((page_.rows + height - 1) / height);
-    std::vector<std::byte> block(width * height * part_bytes);
-    for (std::uint32_t index = 0; index < in_plane * (pixel_bytes / part_bytes); ++index) {
-        const std::size_t left = index % across * width;
-        const std::size_t top = index % in_plane / across * height;
-        const std::size_t columns = std::min(width, page_.columns - left);
-        const std::size_t rows = std::min(height, page_.rows - top);
-        const auto wanted = static_cast<tmsize_t>(rows * width * part_bytes);
-        if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(file, index, block.data(), wanted) !=
-            wanted) {
+    const std::size_t part_bytes = pixel_bytes / parts;
+    const std::size_t across = (page_.columns + size.columns - 1) / size.columns;
+    const std::size_t down = (page_.rows + size.rows - 1) / size.rows;
+    const std::size_t right = std::min(window.left + window.columns, page_.columns);
+    const std::size_t bottom = std::min(window.top + window.rows, page_.rows);
+    block_.resize(size.columns * size.rows * part_bytes);
+
+    const auto take = [&](std::size_t part, std::size_t top, std::size_t left) {
+        const auto wanted =
+            static_cast<tmsize_t>(std::min(size.rows, page_.rows - top) * size.columns * part_bytes);
+        const auto index =
+            static_cast<std::uint32_t>((part * down + top / size.rows) * across + left / size.columns);
+        if (read_block(file, index, block_.data(), wanted) != wanted) {
             fail();
         }
-        const std::size_t run = planar ? 1 : columns;
-        for (std::size_t row = 0; row < rows; ++row) {
-            for (std::size_t column = 0; column < columns; column += run) {
-                const std::size_t pixel = (top + row) * page_.columns + left + column;
-                std::memcpy(&samples[pixel * pixel_bytes + index / in_plane * part_bytes],
-                            &block[(row * width + column) * part_bytes], run * part_bytes);
+        const std::size_t first = std::max(left, window.left);
+        const std::size_t end = std::min(left + size.columns, right);
+        const std::size_t run = parts > 1 ? 1 : end - first;
+        for (std::size_t row = std::max(top, window.top); row < std::min(top + size.rows, bottom); ++row) {
+            for (std::size_t column = first; column < end; column += run) {
+                const std::size_t pixel = (row - window.top) * window.columns + column - window.left;
+                std::memcpy(&samples[pixel * pixel_bytes + part * part_bytes],
+                            &block_[((row - top) * size.columns + column - left) * part_bytes],
+                            run * part_bytes);
+            }
+        }
+    };
+    for (std::size_t part = 0; part < parts; ++part) {
+        for (std::size_t top = window.top / size.rows * size.rows; top < bottom; top += size.rows) {
+            for (std::size_t left = window.left / size.columns * size.columns; left < right;
+                 left += size.columns) {
+                take(part, top, left);
             }
         }
     }

@@ -29,6 +29,13 @@ public:
         [[nodiscard]] std::size_t bytes() const { return samples() * sample_bytes(type); }
     };
 
+    struct Window {
+        std::size_t left = 0;
+        std::size_t top = 0;
+        std::size_t columns = 0;
+        std::size_t rows = 0;
+    };
+
     /// Starts at the first page.
     explicit TiffReader(std::filesystem::path path);
     TiffReader(const TiffReader&) = delete;
@@ -39,13 +46,20 @@ public:
     [[nodiscard]] static bool recognises(std::string_view start);
 
     [[nodiscard]] std::size_t pages() const;
-    void go_to(std::size_t page);
+    /// The levels after 0 are the page's smaller copies.
+    void go_to(std::size_t page, std::size_t level = 0);
+    /// Of the present page, itself included.
+    [[nodiscard]] std::size_t levels() const { return smaller_.size() + 1; }
     [[nodiscard]] const Page& page() const { return page_; }
 
     /// Fills `page().bytes()` bytes: rows as stored, channels interleaved, in this host's byte order.
     void read(std::span<std::byte> samples);
     /// The same, converted.
     void read(std::span<float> values);
+    /// The same for a window. Where that reaches beyond the page, `samples` is left as it is.
+    void read(const Window& window, std::span<std::byte> samples);
+    /// A size at whose multiples windows can be read without decoding anything twice.
+    [[nodiscard]] Window cheapest_window() const;
 
     // A tag of this page, or empty if it has none of that kind. Private tags are read too.
     [[nodiscard]] std::optional<std::string> text_tag(std::uint32_t tag) const;
@@ -57,7 +71,12 @@ private:
 
     void describe_page();
     void read_strips(std::span<std::byte> samples);
-    void read_blocks(std::span<std::byte> samples);
+    void read_blocks(const Window& window, std::span<std::byte> samples);
+    void read_plain_rows(const Window& window, std::span<std::byte> samples);
+    [[nodiscard]] bool is_planar() const;
+    [[nodiscard]] bool has_plain_rows() const;
+    /// The size of a tile or a strip.
+    [[nodiscard]] Window block() const;
     [[nodiscard]] std::optional<Field> field(std::uint32_t tag) const;
     [[noreturn]] void fail() const;
 
@@ -66,6 +85,10 @@ private:
     std::string complaint_;
     std::unique_ptr<tiff, void (*)(tiff*)> tiff_;
     Page page_;
+    /// The page and the level that libtiff is at, unless it failed to get there.
+    std::optional<std::pair<std::size_t, std::size_t>> place_;
+    std::vector<std::uint64_t> smaller_;
+    std::vector<std::byte> block_;
 };
 
 }  // namespace fccd

@@ -1,9 +1,5 @@
 find_package(gemmi REQUIRED)
 
-target_sources(fccd_core PRIVATE ../core/least_squares.cpp)
-target_link_libraries(fccd_core PRIVATE Eigen3::Eigen)
-target_sources(fccd_io PRIVATE ../io/folder_watch.cpp ../io/samples.cpp ../io/tiff_reader.cpp)
-
 add_library(fccd_laue STATIC
   algebra.cpp
   background.cpp
@@ -38,7 +34,5 @@ add_library(fccd_laue STATIC
   scan_source.cpp
   simulator.cpp
   spe_file.cpp
-  strain.cpp
-  text_file.cpp
-  xml.cpp)
-target_link_libraries(fccd_laue PUBLIC fccd_fastccd gemmi::headers PRIVATE asio::asio gemmi::gemmi_cpp)
+  strain.cpp)
+target_link_libraries(fccd_laue PUBLIC fccd_fastccd gemmi::headers PRIVATE gemmi::gemmi_cpp)

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "processing/core/text.h"
-#include "processing/laue/xml.h"
+#include "processing/io/xml.h"
 
 namespace fccd::laue {
 namespace {

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
+#include "processing/io/text_file.h"
 #include "processing/laue/detector.h"
 #include "processing/laue/detector_image.h"
-#include "processing/laue/text_file.h"
 
 namespace fccd::laue {
 

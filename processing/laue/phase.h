@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "processing/io/text_file.h"
 #include "processing/laue/algebra.h"
-#include "processing/laue/text_file.h"
 
 namespace fccd::laue {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "processing/core/text.h"
-#include "processing/laue/text_file.h"
+#include "processing/io/text_file.h"
 
 namespace fccd::laue {
 namespace {

@@ -2,8 +2,8 @@
 #include <map>
 
 #include "processing/core/text.h"
+#include "processing/io/xml.h"
 #include "processing/laue/detector_image.h"
-#include "processing/laue/xml.h"
 
 namespace fccd::laue {
 namespace {

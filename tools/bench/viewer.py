@@ -42,7 +42,8 @@ def live(bench: Bench, x_server: int) -> None:
             before = [time_on_cpu(each) for each in (x_server, *processes)]
             time.sleep(15)
             x_cores, *cores = ((time_on_cpu(p) - b) / 15 for p, b in zip((x_server, *processes), before, strict=True))
-            put("cam1:Acquire", 1)
+            while epics.caget("BENCH:cam1:Acquire_RBV"):
+                time.sleep(0.02)
             seconds = time.monotonic() - start
             figures = {}
             if viewer:

@@ -28,7 +28,8 @@ constexpr auto camera_commands = std::to_array<Command>({
 std::span<const Command> commands() {
     static const std::vector<Command> all = [] {
         std::vector<Command> joined{camera_commands.begin(), camera_commands.end()};
-        for (const std::span<const Command> part : {xpcs_commands(), laue_commands()}) {
+        for (const std::span<const Command> part :
+             {xpcs_commands(), laue_commands(), mosaic_commands(), warp_commands()}) {
             joined.insert(joined.end(), part.begin(), part.end());
         }
         return joined;

@@ -60,5 +60,7 @@ struct Command {
 [[nodiscard]] std::span<const Command> commands();
 [[nodiscard]] std::span<const Command> xpcs_commands();
 [[nodiscard]] std::span<const Command> laue_commands();
+[[nodiscard]] std::span<const Command> mosaic_commands();
+[[nodiscard]] std::span<const Command> warp_commands();
 
 }  // namespace fccd

@@ -25,8 +25,7 @@ Summary run_laue_peaks(const Invocation& call) {
     laue::Pattern pattern = pattern_of(call);
     laue::PeakReader reader{call.settings};
     reader.read(pattern, with_angles);
-    laue::write_text(out, with_angles ? cor_text(pattern) : dat_text(pattern),
-                     call.settings.flag("overwrite"));
+    write_text(out, with_angles ? cor_text(pattern) : dat_text(pattern), call.settings.flag("overwrite"));
 
     Summary summary;
     summary.add("peaks", pattern.peaks.size());
@@ -72,8 +71,8 @@ Summary run_laue_calibrate(const Invocation& call) {
     summary.add("spots", grain.matches.size());
     summary.add("residual_px", mean_residual(grain.matches));
     if (const std::string& out = settings.text("out"); !out.empty()) {
-        laue::write_text(out, det_text(geometry, grain.fit.ub, crystal.phase.name, pattern.file),
-                         settings.flag("overwrite"));
+        write_text(out, det_text(geometry, grain.fit.ub, crystal.phase.name, pattern.file),
+                   settings.flag("overwrite"));
         summary.add("file", out);
     }
     return summary;

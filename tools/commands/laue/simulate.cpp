@@ -59,7 +59,7 @@ Summary run_laue_simulate(const Invocation& call) {
                                      settings.real("strain"), settings.real("drop"),
                                      settings.count("strays")}};
     laue::make_folder(folder);
-    laue::write_text(folder / "detector.det", det_text(geometry, {}, "a simulation", ""), overwrite);
+    write_text(folder / "detector.det", det_text(geometry, {}, "a simulation", ""), overwrite);
 
     std::string truth = "number,x,y,grain,phase,ub_11,ub_12,ub_13,ub_21,ub_22,ub_23,ub_31,ub_32,ub_33";
     for (const char* component : laue::tensor_components) {
@@ -74,13 +74,13 @@ Summary run_laue_simulate(const Invocation& call) {
         output.publish();
         for (const auto& grain : simulator.grains_at(position)) {
             truth += std::format("\n{},{},{},{},{}{}", image, position[0], position[1], grain.grain,
-                                 laue::csv_cell(phases[grain.phase].name),
+                                 csv_cell(phases[grain.phase].name),
                                  truth_row(grain, laue::sample_frame(settings.real("tilt"))));
         }
         log::progress(std::format("{} of {} images", image + 1, layout.points()));
     }
     log::clear_progress();
-    laue::write_text(folder / "truth.csv", truth + '\n', overwrite);
+    write_text(folder / "truth.csv", truth + '\n', overwrite);
 
     Summary summary;
     summary.add("images", static_cast<std::uint64_t>(image));

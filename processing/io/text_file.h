@@ -8,7 +8,7 @@
 
 #include "processing/core/error.h"
 
-namespace fccd::laue {
+namespace fccd {
 
 inline constexpr std::string_view field_separators = " \t\r,;\"";
 
@@ -41,4 +41,4 @@ void write_text(const std::filesystem::path& path, std::string_view text, bool o
 /// As a cell of a CSV file that a spreadsheet will not take for a formula.
 [[nodiscard]] std::string csv_cell(std::string_view text);
 
-}  // namespace fccd::laue
+}  // namespace fccd

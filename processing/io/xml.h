@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "processing/laue/text_file.h"
+#include "processing/io/text_file.h"
 
-namespace fccd::laue {
+namespace fccd {
 
 /// An element, or an attribute of one.
 struct XmlNode {
@@ -21,4 +21,7 @@ struct XmlNode {
 /// A node without a name that holds the root element. Throws InputError with the line.
 [[nodiscard]] XmlNode parse_xml(const TextFile& file);
 
-}  // namespace fccd::laue
+/// As it can stand in an element or between double quotes.
+[[nodiscard]] std::string escape_xml(std::string_view text);
+
+}  // namespace fccd

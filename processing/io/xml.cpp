@@ -1,11 +1,11 @@
-#include "processing/laue/xml.h"
+#include "processing/io/xml.h"
 
 #include <algorithm>
 #include <sstream>
 
 #include <boost/property_tree/xml_parser.hpp>
 
-namespace fccd::laue {
+namespace fccd {
 namespace {
 
 namespace tree = boost::property_tree;
@@ -39,6 +39,10 @@ const XmlNode& XmlNode::operator[](std::string_view child) const {
     return found == children.end() ? none : *found;
 }
 
+std::string escape_xml(std::string_view text) {
+    return tree::xml_parser::encode_char_entities(std::string{text});
+}
+
 XmlNode parse_xml(const TextFile& file) {
     if (nests_too_deeply(file.text())) {
         throw InputError{"the XML of {} nests impossibly deeply, so it is damaged", file.name()};
@@ -55,4 +59,4 @@ XmlNode parse_xml(const TextFile& file) {
     return document;
 }
 
-}  // namespace fccd::laue
+}  // namespace fccd

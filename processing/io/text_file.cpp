@@ -1,4 +1,4 @@
-#include "processing/laue/text_file.h"
+#include "processing/io/text_file.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "processing/core/text.h"
 #include "processing/io/output_file.h"
 
-namespace fccd::laue {
+namespace fccd {
 
 namespace {
 
@@ -83,4 +83,4 @@ std::string csv_cell(std::string_view text) {
     return text.find_first_of(",\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
 }
 
-}  // namespace fccd::laue
+}  // namespace fccd

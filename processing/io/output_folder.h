@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace fccd {
+
+/// A folder that is filled under a temporary name, and takes its real one in a single step. Unless finished,
+/// it is removed on destruction.
+class OutputFolder {
+public:
+    /// Throws InputError if the folder above is missing, or if the name is taken and may not be replaced.
+    OutputFolder(const std::filesystem::path& path, bool overwrite);
+    ~OutputFolder();
+    OutputFolder(const OutputFolder&) = delete;
+    OutputFolder& operator=(const OutputFolder&) = delete;
+
+    /// The same checks as the constructor's, for refusing a name before the work starts.
+    static void check_name(const std::filesystem::path& path, bool overwrite);
+
+    /// `name` may have folders in it.
+    void write(const std::string& name, std::span<const std::byte> bytes) const;
+    /// Waits until all is on the disk, takes the name, and only then removes what had it.
+    void finish();
+
+private:
+    std::filesystem::path path_;
+    std::filesystem::path temporary_;
+    bool overwrite_;
+};
+
+}  // namespace fccd

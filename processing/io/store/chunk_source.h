@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "processing/io/store/layout.h"
+
+namespace fccd {
+
+/// An image file, as chunks. Thread-safe. Throws InputError, naming the file or the chunk, for whatever is
+/// damaged.
+class ChunkSource {
+public:
+    virtual ~ChunkSource() = default;
+
+    /// Fills a whole chunk, also at the image's edge, where what lies outside is arbitrary.
+    virtual void read(const ChunkId& id, std::span<std::byte> samples) = 0;
+
+    ImageLayout layout;
+    /// The largest first.
+    std::vector<Level> levels;
+};
+
+/// An OME-Zarr folder of version 0.4 or 0.5.
+[[nodiscard]] std::unique_ptr<ChunkSource> open_zarr(const std::filesystem::path& path);
+/// The first image of a TIFF file.
+[[nodiscard]] std::unique_ptr<ChunkSource> open_tiff(const std::filesystem::path& path);
+
+[[nodiscard]] bool is_zarr(const std::filesystem::path& path);
+
+}  // namespace fccd

@@ -1,0 +1,70 @@
+#include "processing/io/store/codecs.h"
+
+#include <blosc.h>
+#include <libdeflate.h>
+#include <zstd.h>
+
+#include <algorithm>
+
+#include "processing/core/error.h"
+
+namespace fccd {
+namespace {
+
+template <auto release>
+constexpr auto owned = [](auto* state) {
+    return std::unique_ptr<std::remove_pointer_t<decltype(state)>, decltype(release)>{state, release};
+};
+
+}  // namespace
+
+void pack(Codec codec, std::span<const std::byte> bytes, Buffer& packed) {
+    if (codec == Codec::none) {
+        packed.append(bytes);
+        return;
+    }
+    const std::size_t start = packed.size();
+    packed.resize(start + std::max(ZSTD_compressBound(bytes.size()),
+                                   libdeflate_zlib_compress_bound(nullptr, bytes.size())));
+    const std::span<std::byte> room = packed.bytes().subspan(start);
+    std::size_t size = 0;
+    if (codec == Codec::zstd) {
+        thread_local const auto state = owned<ZSTD_freeCCtx>(ZSTD_createCCtx());
+        ZSTD_CCtx_setParameter(state.get(), ZSTD_c_compressionLevel, 1);
+        // Noise is stored almost as it is, so without a checksum most damage would pass for data.
+        ZSTD_CCtx_setParameter(state.get(), ZSTD_c_checksumFlag, 1);
+        size = ZSTD_compress2(state.get(), room.data(), room.size(), bytes.data(), bytes.size());
+    } else if (codec == Codec::zlib) {
+        thread_local const auto state = owned<libdeflate_free_compressor>(libdeflate_alloc_compressor(1));
+        size = libdeflate_zlib_compress(state.get(), bytes.data(), bytes.size(), room.data(), room.size());
+    }
+    if (size == 0 || size > room.size()) {
+        throw Error{"a chunk could not be compressed. Check that memory has not run out"};
+    }
+    packed.resize(start + size);
+}
+
+bool unpack(Codec codec, std::span<const std::byte> packed, std::span<std::byte> bytes) {
+    if (codec == Codec::zstd) {
+        thread_local const auto state = owned<ZSTD_freeDCtx>(ZSTD_createDCtx());
+        return ZSTD_decompressDCtx(state.get(), bytes.data(), bytes.size(), packed.data(), packed.size()) ==
+               bytes.size();
+    }
+    if (codec == Codec::blosc) {
+        std::size_t size = 0;
+        return blosc_cbuffer_validate(packed.data(), packed.size(), &size) == 0 && size == bytes.size() &&
+               blosc_decompress_ctx(packed.data(), bytes.data(), size, 1) == std::ssize(bytes);
+    }
+    if (codec != Codec::none) {
+        thread_local const auto state = owned<libdeflate_free_decompressor>(libdeflate_alloc_decompressor());
+        return (codec == Codec::zlib ? libdeflate_zlib_decompress : libdeflate_gzip_decompress)(
+                   state.get(), packed.data(), packed.size(), bytes.data(), bytes.size(), nullptr) ==
+               LIBDEFLATE_SUCCESS;
+    }
+    if (packed.size() == bytes.size()) {
+        std::ranges::copy(packed, bytes.begin());
+    }
+    return packed.size() == bytes.size();
+}
+
+}  // namespace fccd

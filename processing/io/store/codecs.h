@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "processing/core/buffer.h"
+
+namespace fccd {
+
+enum class Codec : std::uint8_t { none, zstd, zlib, gzip, blosc };
+
+/// Appends `bytes`, packed as fast as the codec can. Only none, zstd and zlib are written.
+void pack(Codec codec, std::span<const std::byte> bytes, Buffer& packed);
+/// False unless `packed` is sound, and fills `bytes` exactly.
+[[nodiscard]] bool unpack(Codec codec, std::span<const std::byte> packed, std::span<std::byte> bytes);
+
+}  // namespace fccd

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <filesystem>
+
+#include "processing/core/image.h"
+#include "processing/core/settings.h"
+#include "processing/io/store/codecs.h"
+#include "processing/io/store/layout.h"
+
+namespace fccd {
+
+struct OutputOptions {
+    /// OME-Zarr if it ends in .zarr, and OME-TIFF if in .tif or .tiff.
+    std::filesystem::path path;
+    bool overwrite = false;
+    /// OME-Zarr 0.5 in place of 0.4.
+    bool zarr_version_3 = false;
+    bool compressed = true;
+    /// A multiple of 16.
+    std::size_t chunk_side = 512;
+
+    /// From "out", "overwrite", "zarr_version", "compression" and "chunk".
+    [[nodiscard]] static OutputOptions from(const Settings& settings);
+    /// Throws InputError for a name of neither kind.
+    [[nodiscard]] bool is_zarr() const;
+    /// Throws InputError if the name is of neither kind, or may not be replaced. For before the work starts.
+    void check_name() const;
+};
+
+/// How an image is stored as a pyramid, each level the 2x2 mean of the last, until one chunk holds a plane.
+/// Any rank may have one, and encode chunks for the one `PyramidWriter`.
+class PyramidPlan {
+public:
+    /// What `encode` appends: this, the packed chunk, and the chunk at half its size, unless it is of the
+    /// last level.
+    struct Header {
+        ChunkId id;
+        std::size_t packed_bytes;
+        std::size_t half_bytes;
+    };
+
+    PyramidPlan(ImageLayout image, OutputOptions output);
+
+    /// The columns and rows of a chunk that lie within the image.
+    [[nodiscard]] std::pair<std::size_t, std::size_t> size_of(const ChunkId& id) const;
+    /// `pixels` has that size. For an integer type they are rounded half to even and clamped, and NaN becomes
+    /// 0. Thread-safe.
+    void encode(const ChunkId& id, const Image& pixels, Buffer& result) const;
+    /// The most memory that the writer holds, if the chunks of each plane come row by row.
+    [[nodiscard]] std::size_t writer_bytes() const;
+
+    ImageLayout layout;
+    OutputOptions options;
+    Codec codec = Codec::none;
+    std::vector<Level> levels;
+};
+
+/// The setting "memory". Throws InputError unless it is a size with its unit.
+[[nodiscard]] std::size_t memory_limit_bytes(const Settings& settings);
+
+}  // namespace fccd

@@ -1,0 +1,79 @@
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "processing/core/error.h"
+#include "processing/io/store/chunk_source.h"
+#include "processing/io/store/tiff_series.h"
+#include "processing/io/tiff_reader.h"
+
+namespace fccd {
+namespace {
+
+class TiffSource : public ChunkSource {
+public:
+    explicit TiffSource(TiffSeries series) : planes_{std::move(series.planes)} {
+        layout = std::move(series.layout);
+        const std::size_t count = page_of(planes_.front(), 0).levels();
+        for (std::size_t level = 0; level < count; ++level) {
+            const TiffReader& tiff = page_of(planes_.front(), level);
+            Extent shape = layout.shape;
+            shape.y = level == 0 ? shape.y : tiff.page().rows;
+            shape.x = level == 0 ? shape.x : tiff.page().columns;
+            const TiffReader::Window block = tiff.cheapest_window();
+            levels.push_back({shape, {1, 1, 1, block.rows, block.columns}});
+            check_level(levels.back(), layout.type, file_.string());
+        }
+    }
+
+    void read(const ChunkId& id, std::span<std::byte> samples) override {
+        const Level& level = levels.at(id.level);
+        const Extent& at = id.place;
+        const TiffSeries::Plane& plane = planes_.at((at.t * level.shape.c + at.c) * level.shape.z + at.z);
+        const std::scoped_lock lock{mutex_};
+        TiffReader& tiff = page_of(plane, id.level);
+        const TiffReader::Page& page = tiff.page();
+        if (page.columns != level.shape.x || page.rows != level.shape.y || page.type != layout.type ||
+            plane.sample >= page.channels) {
+            throw InputError{"page {} of {} differs in size or type from the image that it belongs to",
+                             plane.page, plane.file.string()};
+        }
+        const TiffReader::Window window{at.x * level.chunk.x, at.y * level.chunk.y, level.chunk.x,
+                                        level.chunk.y};
+        if (page.channels == 1) {
+            tiff.read(window, samples);
+            return;
+        }
+        const std::size_t size = sample_bytes(layout.type);
+        colours_.resize(samples.size() * page.channels);
+        tiff.read(window, colours_);
+        for (std::size_t pixel = 0; pixel < samples.size() / size; ++pixel) {
+            std::memcpy(&samples[pixel * size], &colours_[(pixel * page.channels + plane.sample) * size],
+                        size);
+        }
+    }
+
+private:
+    TiffReader& page_of(const TiffSeries::Plane& plane, std::size_t level) {
+        if (!tiff_ || file_ != plane.file) {
+            tiff_ = std::make_unique<TiffReader>(plane.file);
+            file_ = plane.file;
+        }
+        tiff_->go_to(plane.page, level);
+        return *tiff_;
+    }
+
+    std::vector<TiffSeries::Plane> planes_;
+    std::mutex mutex_;
+    std::filesystem::path file_;
+    std::unique_ptr<TiffReader> tiff_;
+    std::vector<std::byte> colours_;
+};
+
+}  // namespace
+
+std::unique_ptr<ChunkSource> open_tiff(const std::filesystem::path& path) {
+    return std::make_unique<TiffSource>(std::move(describe_tiff(path).front()));
+}
+
+}  // namespace fccd

@@ -1,0 +1,1 @@
+target_sources(fccd PRIVATE commands.cpp)
