@@ -97,7 +97,7 @@ class XpcsBench(Bench):
                 events = self.prepare(folder, rows, frames, occupancy)
                 seconds, memory = measured(ONE_CORE + self.correlate(), folder)
                 split, _ = measured(self.correlate("--ranks 2"), folder, 3)
-                peer = []
+                peer: list[float] = []
                 while (program := os.environ.get("XPCS_EIGEN")) and sum(peer) < 3 and len(peer) < 5:
                     write_eigen_settings(folder, frames)
                     peer.append(measured([*ONE_CORE, program, "eigen.h5"], folder, 1)[0])
@@ -185,7 +185,8 @@ class XpcsBench(Bench):
             def get(name: str) -> float:
                 return float(epics.caget(f"BENCH:{name}", use_monitor=False))
 
-            start, samples = time.monotonic(), []
+            start = time.monotonic()
+            samples: list[tuple[float, float]] = []
             while len(samples) < 4 or get("cam1:Acquire_RBV"):
                 time.sleep(0.25)
                 samples.append(usage(process))
