@@ -1,5 +1,6 @@
 add_library(fccd_mpifccd STATIC
   link.cpp
+  mailbox.cpp
   mpifccd.cpp
   stage_runner.cpp
   stream.cpp)

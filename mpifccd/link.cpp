@@ -25,6 +25,26 @@ struct Link::Transfer {
     Message message{};
 };
 
+struct Link::Arrival {
+    MPI_Message handle;
+    int peer;
+    int tag;
+    MPI_Count size;
+};
+
+/// Letters have a communicator of their own, so that no job takes one for its message.
+struct Link::Mail {
+    struct Parcel {
+        Mailbox::Letter letter;
+        Transfer transfer{};
+    };
+
+    MPI_Comm ranks = MPI_COMM_NULL;
+    BufferPool buffers;
+    std::deque<Parcel> leaving;
+    std::deque<Parcel> arriving;
+};
+
 std::chrono::nanoseconds poll_interval(std::chrono::nanoseconds quiet_for) {
     return std::clamp<std::chrono::nanoseconds>(quiet_for / 4, 100us, 2ms);
 }
@@ -39,6 +59,8 @@ Link::Link(bool use_mpi) : use_mpi_{use_mpi} {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+    mail_ = std::make_unique<Mail>();
+    MPI_Comm_dup(MPI_COMM_WORLD, &mail_->ranks);
     // How launchers announce a dead rank: Hydra with -disable-auto-cleanup, and gforker.
     std::signal(SIGUSR1, note_dead_peer);
     std::signal(SIGQUIT, note_dead_peer);
@@ -66,7 +88,7 @@ bool Link::poll(std::vector<Message>& arrived) {
         return false;
     }
     check_peers();
-    bool moved = false;
+    bool moved = carry_mail();
     while (start_receive()) {
         moved = true;
     }
@@ -89,26 +111,38 @@ bool Link::sending() const {
     return !sends_.empty();
 }
 
-bool Link::start_receive() {
+template <typename Communicator>
+std::optional<Link::Arrival> Link::probe(Communicator ranks) {
     int found = 0;
     MPI_Message handle = MPI_MESSAGE_NULL;
     MPI_Status status;
     // The first probe may do no more than move a message from the transport to where the second finds it.
     for (int attempt = 0; attempt < 2 && found == 0; ++attempt) {
-        check(MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, &handle, &status));
+        check(MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, ranks, &found, &handle, &status));
     }
     if (found == 0) {
-        return false;
+        return std::nullopt;
     }
     MPI_Count size = 0;
     check(MPI_Get_count_c(&status, MPI_BYTE, &size));
-    const auto tag = static_cast<std::size_t>(status.MPI_TAG);
-    const auto kind = static_cast<Message::Kind>(tag / Message::tickets);
-    Transfer& transfer = receives_.emplace_back(
-        MPI_REQUEST_NULL, Message{status.MPI_SOURCE, kind, tag % Message::tickets, buffer(kind)});
-    transfer.message.payload->resize(static_cast<std::size_t>(size));
-    check(MPI_Imrecv_c(transfer.message.payload->bytes().data(), size, MPI_BYTE, &handle, &transfer.request));
-    return true;
+    return Arrival{handle, status.MPI_SOURCE, status.MPI_TAG, size};
+}
+
+void Link::start_receiving(Arrival arrival, Buffer& into, Transfer& transfer) {
+    into.resize(static_cast<std::size_t>(arrival.size));
+    check(MPI_Imrecv_c(into.bytes().data(), arrival.size, MPI_BYTE, &arrival.handle, &transfer.request));
+}
+
+bool Link::start_receive() {
+    const std::optional<Arrival> found = probe(MPI_COMM_WORLD);
+    if (found) {
+        const auto tag = static_cast<std::size_t>(found->tag);
+        const auto kind = static_cast<Message::Kind>(tag / Message::tickets);
+        Transfer& transfer = receives_.emplace_back(
+            MPI_REQUEST_NULL, Message{found->peer, kind, tag % Message::tickets, buffer(kind)});
+        start_receiving(*found, *transfer.message.payload, transfer);
+    }
+    return found.has_value();
 }
 
 void Link::reduce(std::span<std::uint64_t> values, Reduction reduction) {
@@ -141,11 +175,42 @@ bool Link::finished(Transfer& transfer) {
 }
 
 void Link::await(Transfer& transfer) {
-    const auto start = std::chrono::steady_clock::now();
-    while (!finished(transfer)) {
-        std::this_thread::sleep_for(poll_interval(std::chrono::steady_clock::now() - start));
-        check_peers();
+    wait_until([&] { return finished(transfer); });
+}
+
+void Link::wait_until(const std::function<bool()>& done) {
+    for (auto last_traffic = std::chrono::steady_clock::now(); !done(); check_peers()) {
+        const auto now = std::chrono::steady_clock::now();
+        last_traffic = carry_mail() ? now : last_traffic;
+        std::this_thread::sleep_for(poll_interval(now - last_traffic));
     }
+}
+
+bool Link::carry_mail() {
+    if (!mail_in_use_ || !mail_) {
+        return false;
+    }
+    for (Mailbox::Letter& letter : mailbox_.take_outgoing()) {
+        auto& [sent, transfer] = mail_->leaving.emplace_back(std::move(letter));
+        const auto bytes = sent.content->bytes();
+        check(MPI_Isend_c(bytes.data(), std::ssize(bytes), MPI_BYTE, sent.peer, sent.subject, mail_->ranks,
+                          &transfer.request));
+    }
+    while (const std::optional<Arrival> found = probe(mail_->ranks)) {
+        const std::shared_ptr<Buffer> content = mail_->buffers.acquire();
+        start_receiving(
+            *found, *content,
+            mail_->arriving.emplace_back(Mailbox::Letter{found->peer, found->tag, content}).transfer);
+    }
+    const bool moving = !mail_->leaving.empty() || !mail_->arriving.empty();
+    while (!mail_->leaving.empty() && finished(mail_->leaving.front().transfer)) {
+        mail_->leaving.pop_front();
+    }
+    while (!mail_->arriving.empty() && finished(mail_->arriving.front().transfer)) {
+        mailbox_.deliver(std::move(mail_->arriving.front().letter));
+        mail_->arriving.pop_front();
+    }
+    return moving;
 }
 
 void Link::check(int mpi_status) {
@@ -167,6 +232,7 @@ void Link::check_peers() {
 
 void Link::give_up(std::string_view reason) {
     broken_ = true;
+    mailbox_.break_off();
     throw RankLost{"{}", reason};
 }
 

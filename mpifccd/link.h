@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "mpifccd/mailbox.h"
 #include "mpifccd/mpifccd.h"
 #include "processing/core/buffer.h"
 
@@ -31,7 +33,7 @@ struct Message {
 
 /// All use of MPI. Every call throws RankLost once a rank is known to be gone.
 ///
-/// Belongs to the thread that constructed it, except for `buffer`.
+/// Belongs to the thread that constructed it, except for `buffer` and `mailbox`.
 class Link {
 public:
     static constexpr int source_rank = 0;
@@ -62,6 +64,13 @@ public:
     void reduce(std::span<std::uint64_t> values, Reduction reduction);
     void broadcast(int root, std::span<std::byte> bytes);
 
+    [[nodiscard]] Mailbox& mailbox() {
+        mail_in_use_ = true;
+        return mailbox_;
+    }
+    /// Carries the mail meanwhile, as `poll` does.
+    void wait_until(const std::function<bool()>& done);
+
     /// Marks the link broken and throws RankLost.
     [[noreturn]] void give_up(std::string_view reason);
     [[nodiscard]] bool broken() const { return broken_; }
@@ -69,12 +78,19 @@ public:
 
 private:
     struct Transfer;
+    struct Arrival;
+    struct Mail;
 
     void check(int mpi_status);
     void check_peers();
     bool finished(Transfer& transfer);
     void await(Transfer& transfer);
+    template <typename Communicator>
+    std::optional<Arrival> probe(Communicator ranks);
+    void start_receiving(Arrival arrival, Buffer& into, Transfer& transfer);
     bool start_receive();
+    /// True if any letter moved.
+    bool carry_mail();
 
     bool use_mpi_;
     bool broken_ = false;
@@ -83,6 +99,9 @@ private:
     std::array<BufferPool, Message::kinds> pools_;
     std::vector<Transfer> sends_;
     std::vector<Transfer> receives_;
+    Mailbox mailbox_;
+    std::atomic<bool> mail_in_use_ = false;
+    std::unique_ptr<Mail> mail_;
 };
 
 }  // namespace fccd

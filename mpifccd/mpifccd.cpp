@@ -82,6 +82,14 @@ void MPIFCCD::broadcast_bytes(int root, std::span<std::byte> bytes) {
     link_->broadcast(root, bytes);
 }
 
+Mailbox& MPIFCCD::mailbox() {
+    return link_->mailbox();
+}
+
+void MPIFCCD::carry_mail_until(const std::function<bool()>& done) {
+    link_->wait_until(done);
+}
+
 bool MPIFCCD::broken() const {
     return link_->broken();
 }

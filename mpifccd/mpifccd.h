@@ -13,6 +13,7 @@
 namespace fccd {
 
 class Link;
+class Mailbox;
 
 /// A rank died or hung. No further call on the engine will work: save what there is, and exit.
 class RankLost : public Error {
@@ -34,6 +35,9 @@ struct StreamJob {
 
     /// Items that one rank may hold at once. Quick items need more, to cover the engine's sleeps.
     std::size_t depth = 2;
+    /// The shortest of those sleeps. Each costs the stage a switch of threads, so a job whose `depth` items
+    /// last far longer than this gains from a longer one.
+    std::chrono::nanoseconds least_sleep{0};
     /// The longest that a rank may be silent, or spend on one item.
     std::chrono::duration<double> deadline{60};
     /// Set on any rank, this stops the source. What it has submitted is still delivered.
@@ -75,6 +79,11 @@ public:
     void broadcast(std::vector<T>& values) {
         broadcast_from(sink_rank(), values);
     }
+
+    /// From any thread. Letters move only once this has been called.
+    [[nodiscard]] Mailbox& mailbox();
+    /// Moves letters until `done`. The other ranks do so in whatever call they are in.
+    void carry_mail_until(const std::function<bool()>& done);
 
     /// Whether RankLost has been thrown.
     [[nodiscard]] bool broken() const;

@@ -161,7 +161,9 @@ void Stream::run_link() {
             if (said_goodbye_ && !link_.sending() && std::ranges::none_of(peers_, &Peer::talking)) {
                 return;
             }
-            link_has_work_.wait_for(lock, link_.ranks() > 1 ? poll_interval(now - last_traffic) : 20ms);
+            link_has_work_.wait_for(lock, link_.ranks() > 1
+                                              ? std::max(poll_interval(now - last_traffic), job_.least_sleep)
+                                              : 20ms);
         }
         outgoing.swap(outbox_);
     }

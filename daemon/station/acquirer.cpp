@@ -143,7 +143,7 @@ void Acquirer::work(Crew& crew, Job& job) {
     running_ = &job;
     frames_in_run_ = 0;
     parts_.ledger.start_job();
-    parts_.health.start_run(job.plan.assembly.frames);
+    parts_.health.start_run(job.plan.assembly.frames * (job.darks() ? dark_ranges() : 1));
     if (!job.darks()) {
         parts_.display.start_run();
     }
@@ -194,7 +194,7 @@ void Acquirer::keep_files_in_step(const Job& job) {
 void Acquirer::take_darks(Crew& crew, Job& job) {
     throw_if(job.refusal);
     Dark about{job.recipe.geometry};
-    const std::size_t ranges = parts_.panel.has_camera() ? pixel_word::ranges : 1;
+    const std::size_t ranges = dark_ranges();
     std::string failure = failure_of([&] {
         parts_.beamline.shut_out_light(true);
         for (std::size_t range = 0; range < ranges && !stop_; ++range) {

@@ -62,6 +62,10 @@ private:
     [[nodiscard]] Job freeze(Purpose purpose);
     void work(Crew& crew, Job& job);
     void take_run(Crew& crew, Job& job);
+    /// Only a camera that fccd controls can be stepped through its gains.
+    [[nodiscard]] std::size_t dark_ranges() const {
+        return parts_.panel.has_camera() ? pixel_word::ranges : 1;
+    }
     void take_darks(Crew& crew, Job& job);
     void save(Dark dark);
     /// Runs `stream`, with the camera triggered as soon as the source listens, and stopped afterwards.

@@ -3,6 +3,7 @@
 #include "daemon/station/acquirer.h"
 #include "daemon/station/channel_table.h"
 #include "daemon/station/saved_settings.h"
+#include "daemon/xpcs/shared_analysis.h"
 #include "processing/core/log.h"
 
 namespace fccd {
@@ -12,6 +13,7 @@ using namespace std::chrono_literals;
 
 /// The sink rank's parts, in the order in which they depend on each other.
 struct Daemon {
+    MPIFCCD& engine;
     const Settings& settings;
     Beamline& beamline;
     const StopFlag& quit;
@@ -27,7 +29,7 @@ struct Daemon {
     FileWriter events{"Sparse1:", surroundings};
     Display display{board, setup};
     Health health{board, ledger, root};
-    LiveCorrelator xpcs{board, setup, root};
+    LiveCorrelator xpcs{board, setup, root, &engine};
     Acquirer acquirer{
         {board, settings, root, setup, ledger, beamline, panel, {&images, &events}, display, health, xpcs}};
     SavedSettings saved{board, root, settings};
@@ -68,6 +70,7 @@ Counters serve(MPIFCCD& engine, const Settings& settings, Beamline* beamline,
                const OpenFrontEnd& open_front_end, const StopFlag& quit) {
     Crew crew{engine, settings, quit};
     if (!engine.runs_sink()) {
+        const std::jthread xpcs_share = take_xpcs_share(engine);
         crew.follow_orders();
         return {};
     }
@@ -77,7 +80,7 @@ Counters serve(MPIFCCD& engine, const Settings& settings, Beamline* beamline,
         }
     };
     try {
-        Daemon daemon{settings, *beamline, quit};
+        Daemon daemon{engine, settings, *beamline, quit};
         daemon.acquirer.prepare(crew);
         const std::shared_ptr<void> front_end = open_front_end(daemon.board);
         log::info("listening for packets on {}, and for PVs {}* on {}", crew.address(),

@@ -1,11 +1,10 @@
 #include "daemon/xpcs/live_correlator.h"
 
-#include <sys/resource.h>
-
 #include "daemon/acquisition/run_storage.h"
+#include "daemon/xpcs/shared_analysis.h"
 #include "daemon/xpcs/show.h"
+#include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
-#include "processing/xpcs/analysis.h"
 #include "processing/xpcs/mask_shapes.h"
 #include "processing/xpcs/packed_frame.h"
 #include "processing/xpcs/result_file.h"
@@ -14,9 +13,6 @@ namespace fccd {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr int niceness = 10;
-constexpr std::size_t block_bytes = 128 * mebibyte;
 
 xpcs::Shape shape_of(const Recipe& recipe) {
     return {recipe.geometry.columns(), recipe.geometry.rows()};
@@ -32,15 +28,16 @@ bool is_xpcs_setting(const Parameter& row) {
 
 }  // namespace
 
-LiveCorrelator::LiveCorrelator(Board& board, const Setup& setup, const DataRoot& root,
+LiveCorrelator::LiveCorrelator(Board& board, const Setup& setup, const DataRoot& root, MPIFCCD* engine,
                                std::size_t queue_bytes)
     : board_{board},
       setup_{setup},
       root_{root},
+      engine_{engine},
       queue_bytes_{queue_bytes},
       thread_{250ms, [this] { guarded([this] { publish_if_due(); }); }} {
     thread_.call([this] {
-        ::setpriority(PRIO_PROCESS, 0, niceness);  // on Linux, of this thread alone
+        give_way_to_storage();
         show_curves(board_, result_);
     });
     board.on_command("Xpcs1:Restart", [this](bool start) {
@@ -150,12 +147,8 @@ void LiveCorrelator::begin(const Recipe& recipe, Settings settings) {
         throw InputError{"it needs a dark of {}. Take one with Dark1:Take", recipe.geometry.text()};
     }
     resolve_paths(settings);
-    auto options = xpcs::Options::from(settings, shape_of(recipe), bad_pixels_of(recipe));
-    options.multi_tau.block_bytes = block_bytes;
-    options.exposure_s = settings.real("exposure");
-    std::erase_if(options.parameters, [&](const auto& entry) { return !settings.given(entry.first); });
-    show_labels(board_, options.qmap.get());
-    analysis_ = std::make_unique<xpcs::Analysis>(std::move(options));
+    analysis_ = std::make_unique<SharedAnalysis>(engine_, settings, shape_of(recipe), bad_pixels_of(recipe));
+    show_labels(board_, &analysis_->qmap());
     if (taken_) {
         analysis_->start_at(taken_->next_number);
     }
@@ -185,7 +178,7 @@ void LiveCorrelator::offer(const FrameForms& forms) {
     thread_.post([this, copy, bytes, progress = *offered_] {
         taken_ = progress;
         if (analysis_) {
-            guarded([&] { analysis_->add(xpcs::unpack_frame(copy->bytes())); });
+            guarded([&] { analysis_->add(copy); });
         }
         queued_bytes_ -= bytes;
     });
@@ -195,7 +188,8 @@ void LiveCorrelator::end_run() {
     if (!std::exchange(active_, false)) {
         return;
     }
-    thread_.call([this] {
+    std::atomic<bool> done = false;
+    thread_.post([this, &done] {
         guarded([this] {
             if (analysis_) {
                 taken_ = offered_;
@@ -207,7 +201,15 @@ void LiveCorrelator::end_run() {
             }
         });
         run_.reset();
+        done = true;
     });
+    try {
+        if (engine_ != nullptr && !engine_->broken()) {
+            engine_->carry_mail_until([&done] { return done.load(); });
+        }
+    } catch (const RankLost&) {  // NOLINT(bugprone-empty-catch): the engine's next call throws it again
+    }
+    thread_.call([] {});
     copies_.reset();
 }
 
@@ -236,7 +238,7 @@ void LiveCorrelator::publish_if_due() {
 }
 
 void LiveCorrelator::publish(bool last) {
-    result_ = analysis_->finish(analysis_->partial(last));
+    result_ = analysis_->result(last);
     result_.books.skipped = taken_.value_or(Progress{}).skipped - skipped_before_;
     result_.books.lost -= result_.books.skipped;
     show_curves(board_, result_);

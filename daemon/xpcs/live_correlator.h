@@ -9,9 +9,8 @@
 
 namespace fccd {
 
-namespace xpcs {
-class Analysis;
-}
+class MPIFCCD;
+class SharedAnalysis;
 
 /// Xpcs1:. Correlates each acquisition while it runs, on a thread of low priority.
 ///
@@ -21,7 +20,8 @@ class LiveCorrelator {
 public:
     static constexpr std::size_t default_queue_bytes = 256 * mebibyte;
 
-    LiveCorrelator(Board& board, const Setup& setup, const DataRoot& root,
+    /// With an `engine`, its later ranks share the work, and `end_run` must come from its thread.
+    LiveCorrelator(Board& board, const Setup& setup, const DataRoot& root, MPIFCCD* engine,
                    std::size_t queue_bytes = default_queue_bytes);
     ~LiveCorrelator();
     LiveCorrelator(const LiveCorrelator&) = delete;
@@ -69,6 +69,7 @@ private:
     Board& board_;
     const Setup& setup_;
     const DataRoot& root_;
+    MPIFCCD* engine_;
     std::size_t queue_bytes_;
 
     // The side of the acquisition.
@@ -87,7 +88,7 @@ private:
 
     // The thread's own.
     std::optional<Run> run_;
-    std::unique_ptr<xpcs::Analysis> analysis_;
+    std::unique_ptr<SharedAnalysis> analysis_;
     std::optional<Progress> taken_;
     std::uint64_t skipped_before_ = 0;
     xpcs::Result result_;

@@ -41,7 +41,7 @@ protected:
     DataRoot root{folder / ""};
     fccd::Setup setup{board, root};
     /// Room for many small frames, and for no full one.
-    LiveCorrelator live{board, setup, root, /*queue_bytes=*/11'000};
+    LiveCorrelator live{board, setup, root, nullptr, /*queue_bytes=*/11'000};
 };
 
 TEST_F(LiveXpcs, SkipsWhatDoesNotFitItsQueueAndSaysSo) {

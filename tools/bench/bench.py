@@ -242,7 +242,7 @@ def main() -> None:
         "serve": bench.serve,
     }
     for subject in ("viewer", "xpcs", "laue"):
-        script = [sys.executable, Path(__file__).with_name(f"{subject}.py"), bench.programs]
+        script = [sys.executable, str(Path(__file__).with_name(f"{subject}.py")), str(bench.programs)]
         parts[subject] = partial(subprocess.check_call, script)
     chosen = sys.argv[2:] or list(parts)
     if not set(chosen) <= set(parts):

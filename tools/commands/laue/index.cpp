@@ -15,7 +15,7 @@ using laue::Grain;
 using laue::Pattern;
 
 /// Patterns can take a millisecond, so each rank holds enough to work through the engine's sleeps.
-constexpr std::size_t depth = 4;
+constexpr std::size_t depth = 8;
 
 std::string json_number(double value) {
     return std::isfinite(value) ? std::format("{:.10g}", value) : "null";
@@ -212,6 +212,7 @@ Summary run_laue_index(const Invocation& call) {
                    .stage = stage,
                    .sink = results ? &results->sink() : nullptr,
                    .depth = depth,
+                   .least_sleep = std::chrono::milliseconds{1},
                    .deadline = std::chrono::duration<double>{settings.real("rank_timeout")},
                    .stop = &call.stop});
     const bool complete = from_source(engine, source && source->finished());
