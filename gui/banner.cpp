@@ -36,8 +36,10 @@ public:
         monitor.on_message([this](const QString& message, Alarm alarm) {
             if (alarm == Alarm::major) {
                 fault_ = stamped(message);
-                refresh();
+            } else if (message.startsWith("frames were lost") && loss_.isEmpty()) {
+                loss_ = stamped(message);  // the books of a short run can come and go unseen
             }
+            refresh();
         });
     }
 

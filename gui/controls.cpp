@@ -53,7 +53,7 @@ QWidget* make_box(Monitor& monitor, const Channel& channel) {
     QObject::connect(box, &QLineEdit::editingFinished, box, [&monitor, &channel, box, show] {
         if (box->isModified()) {
             box->setModified(false);
-            monitor.write(channel.name(), box->text().trimmed());
+            box->setProperty("refused", !monitor.write(channel.name(), box->text().trimmed()));
             // By then it shows what the daemon took, or again what it had.
             QTimer::singleShot(300, box, show);
         }
@@ -149,9 +149,14 @@ QAction* make_command(Monitor& monitor, std::string_view name, const QString& te
     });
     QObject::connect(action, &QAction::triggered, action,
                      [&monitor, &channel, owner, options = std::move(options)] {
-                         // A value that is still being typed belongs to this command.
-                         if (auto* box = qobject_cast<QLineEdit*>(owner->window()->focusWidget())) {
+                         // A value that is still being typed belongs to this command, which must not start
+                         // without it.
+                         if (auto* box = qobject_cast<QLineEdit*>(owner->window()->focusWidget());
+                             box != nullptr && box->isModified() && options.on) {
                              Q_EMIT box->editingFinished();
+                             if (box->property("refused").toBool()) {
+                                 return;
+                             }
                          }
                          if (!options.question.isEmpty() &&
                              QMessageBox::warning(owner, "The camera is at risk", options.question,

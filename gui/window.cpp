@@ -129,6 +129,7 @@ void Window::open_file(const QString& path) {
 void Window::restore_and_show() {
     const bool unseen = QGuiApplication::platformName() == "offscreen";
     resize(unseen ? QSize{1366, 768} : screen()->availableSize().boundedTo({1800, 1050}) - QSize{8, 36});
+    panels_menu_->menuAction()->setVisible(findChild<QDockWidget*>() != nullptr);
     size_panels();
     first_layout_ = saveState();
     if (const QByteArray geometry = recall(kind_ + "/geometry").toByteArray(); !geometry.isEmpty()) {

@@ -70,7 +70,8 @@ FileStation::~FileStation() {
 }
 
 void FileStation::open_run() {
-    const RunDescription description = run_.emplace(path_).description();
+    run_ = std::make_unique<RunReader>(path_);
+    const RunDescription description = run_->description();
     const NamedValues& parameters = description.parameters;
     show_dark(*this, description.dark ? &*description.dark : nullptr);
     show_reduction(*this, {.sigma = value_or(parameters, "sigma", 0.0),
@@ -100,14 +101,12 @@ void FileStation::follow_writer() {
     next_look_ = Clock::now() + 500ms;
     // Asked first, so that the last reading comes after the writer has gone.
     growing_ = OutputFile::is_being_written(path_);
-    run_.emplace(path_);
+    run_.reset();  // HDF5 would share what the old one has cached
+    run_ = std::make_unique<RunReader>(path_);
     show_state();
 }
 
 void FileStation::show_state() {
-    if (!run_) {
-        return;
-    }
     const RunState& state = run_->state();
     const std::uint64_t frames = run_->frames();
     show_counters(*this, state.counters);
@@ -178,9 +177,6 @@ void FileStation::keep_summing() {
 }
 
 void FileStation::add_to_sum() {
-    if (!run_) {
-        return;
-    }
     const Geometry& geometry = run_->geometry();
     sum_.resize(geometry.pixels());
     for (const auto end = Clock::now() + 50ms;

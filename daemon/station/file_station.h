@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
 #include "daemon/station/board.h"
 #include "processing/core/task_thread.h"
@@ -41,7 +40,7 @@ private:
     mutable std::atomic<bool> sum_wanted_ = false;
 
     // Of `thread_`.
-    std::optional<RunReader> run_;
+    std::unique_ptr<RunReader> run_;
     bool growing_ = false;
     std::chrono::steady_clock::time_point next_look_;
     std::uint64_t frames_shown_ = 0;

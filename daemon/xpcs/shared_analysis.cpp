@@ -54,9 +54,7 @@ std::shared_ptr<Buffer> letter_with(const auto&... values) {
 void for_each_part(xpcs::Analysis::Partial& partial, const auto& visit) {
     visit(partial.sums.by_bin);
     visit(partial.sums.by_pixel);
-    for (xpcs::TwoTimeMap& map : partial.two_time) {
-        visit(map.correlation.values);
-    }
+    std::ranges::for_each(partial.two_time, [&](auto& map) { visit(map.correlation.values); });
 }
 
 xpcs::Options options_for(const Settings& settings, xpcs::Shape shape,

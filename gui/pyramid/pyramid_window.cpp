@@ -87,7 +87,7 @@ private:
     }
 
     void load_detail() {
-        ImageView& view = pane_->view();
+        const ImageView& view = pane_->view();
         const QRect seen = view.transform().inverted().mapRect(QRectF{view.rect()}).toAlignedRect() & whole_;
         if (has_overview_ && !seen.isEmpty()) {
             loader_.load(plane_, seen, 1 / (view.transform().m11() * devicePixelRatioF()),
@@ -120,7 +120,7 @@ private:
     }
 
     [[nodiscard]] QString describe_place(QPoint pixel) const {
-        QString text = QString{"x %1, y %2"}.arg(pixel.x()).arg(pixel.y());
+        const QString text = QString{"x %1, y %2"}.arg(pixel.x()).arg(pixel.y());
         for (const TileMap::Seam& seam : map_.seams) {
             if (seam.weak() && overlap_of(seam).contains(pixel)) {
                 return text + " (weak seam: " +

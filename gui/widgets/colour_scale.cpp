@@ -20,8 +20,7 @@ float rough_log2(float value) {
 }
 
 template <bool logarithmic>
-[[gnu::target_clones("avx2", "default")]] void pool_row(std::span<const float> values, Limits span,
-                                                        std::uint8_t* __restrict levels) {
+void pool_row_as(std::span<const float> values, Limits span, std::uint8_t* __restrict levels) {
     const auto warp = [](float value) { return logarithmic ? rough_log2(value) : value; };
     const float start = warp(span.low);
     const float slope = top_level / std::max(warp(span.high) - start, 1e-30F);
@@ -33,6 +32,13 @@ template <bool logarithmic>
             static_cast<std::uint8_t>(static_cast<std::int32_t>(std::isnan(value) ? unknown_level : level));
         levels[i] = std::max(levels[i], own);
     }
+}
+
+[[gnu::target_clones("avx2", "default"), gnu::flatten]] void pool_row(std::span<const float> values,
+                                                                      const ColourScale& scale,
+                                                                      std::uint8_t* levels) {
+    scale.logarithmic ? pool_row_as<true>(values, scale.span(), levels)
+                      : pool_row_as<false>(values, scale.span(), levels);
 }
 
 /// For each screen pixel along one axis, the first of the `window` image pixels that it shows. Windows of one
@@ -111,7 +117,7 @@ void paint_image(const Image& image, const ColourScale& scale, const Canvas& can
         std::ranges::fill(levels, 0);
         for (std::size_t row = down[y]; row < down[y] + tall; ++row) {
             const auto values = std::span{image.values}.subspan(row * image.columns + left, width);
-            (scale.logarithmic ? pool_row<true> : pool_row<false>)(values, scale.span(), pooled);
+            pool_row(values, scale, pooled);
         }
         for (std::size_t pass = 1; pass < wide; ++pass) {
             for (std::size_t i = 0; i + 1 < width; ++i) {

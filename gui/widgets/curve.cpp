@@ -11,7 +11,7 @@
 namespace fccd::gui {
 
 Range range_of(std::span<const Curve> curves, std::vector<double> Curve::* coordinate, bool logarithmic) {
-    Range range{INFINITY, -INFINITY};
+    Range range{HUGE_VAL, -HUGE_VAL};
     for (const Curve& curve : curves) {
         for (const double value : curve.*coordinate) {
             if (std::isfinite(value) && (!logarithmic || value > 0)) {

@@ -4,7 +4,6 @@
 #include <QPainter>
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <utility>
 
 #include "gui/widgets/look.h"
@@ -229,7 +228,8 @@ void ImageView::wheelEvent(QWheelEvent* event) {
 }
 
 std::pair<std::shared_ptr<Shape>, Shape::Part> ImageView::shape_at(QPointF position) const {
-    for (const auto& each : std::views::reverse(shapes_)) {
+    // The oldest first, so that the beam can be taken from under the mask of its stop.
+    for (const auto& each : shapes_) {
         if (const auto shape = each.lock(); shape && shape->visible) {
             if (const Shape::Part part = shape->part_at(position, transform()); part != Shape::Part::none) {
                 return {shape, part};

@@ -27,7 +27,7 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
 
 private:
-    [[nodiscard]] double value_at(double height) const;
+    [[nodiscard]] double value_at(double y) const;
     [[nodiscard]] std::vector<double> ticks() const;
 
     ColourScale scale_;

@@ -144,7 +144,7 @@ struct RunReader::Datasets {
     }
 };
 
-RunReader::RunReader(const std::filesystem::path& path) : path_{path} {
+RunReader::RunReader(std::filesystem::path path) : path_{std::move(path)} {
     refresh();
 }
 

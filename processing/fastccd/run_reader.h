@@ -11,7 +11,7 @@ namespace fccd {
 /// Throws InputError, naming the file, for whatever is damaged in it.
 class RunReader {
 public:
-    explicit RunReader(const std::filesystem::path& path);
+    explicit RunReader(std::filesystem::path path);
     ~RunReader();
     RunReader(const RunReader&) = delete;
     RunReader& operator=(const RunReader&) = delete;

@@ -97,9 +97,10 @@ def test_photons_are_counted_and_the_histogram_calibrates_them():
 
 
 @pytest.mark.usefixtures("_repeater")
-def test_the_daemon_correlates_live_what_its_file_gives_offline():
+@pytest.mark.parametrize("ranks", [2, 4])
+def test_the_daemon_correlates_live_what_its_file_gives_offline(ranks):
     scene = "--scene speckle --occupancy 0.3 --speckle-decay 0.2 --faults frame-loss=0.05"
-    daemon = Daemon(f"--emulate --ranks 2 {scene} --xpcs on {RINGS} --dark-frames 30 --two-time 2,12")
+    daemon = Daemon(f"--emulate --ranks {ranks} {scene} --xpcs on {RINGS} --dark-frames 30 --two-time 2,12")
     daemon["cam1:Acquire"] = 1
     assert (daemon["Xpcs1:State_RBV"], daemon["Status1:State_RBV"]) == ("Error", "Idle")
     assert "needs a dark" in daemon["Xpcs1:Message_RBV"]

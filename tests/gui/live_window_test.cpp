@@ -94,6 +94,12 @@ TEST(LiveWindow, FollowsOtherClientsAndPutsBackWhatIsRefused) {
     driver.type("cam1:SizeY", "91");
     EXPECT_THAT(driver.text("message"), HasSubstr("must be even"));
     wait_until([&] { return rows.text() == "480"; });
+
+    auto& exposure = driver.find("cam1:AcquireTime");
+    exposure.setFocus();
+    QTest::keyClicks(&exposure, ",5");
+    driver.click("cam1:Preview");
+    EXPECT_EQ(daemon.text("cam1:Preview"), "Done");
 }
 
 TEST(LiveWindow, StoresTheChosenKindAndNothingOfAPreview) {

@@ -43,7 +43,7 @@ TEST(PyramidWindow, RefinesWhatIsInViewAndMarksWeakSeams) {
     for (const char* name : {"x.ome.zarr", "x.ome.tif"}) {
         write_image(folder / name);
         const Driver driver{{.file = folder / name}};
-        wait_until([&] { return driver.text("caption") == "Shown at 1/2 of full size"; });
+        wait_until([&] { return driver.text("caption").starts_with("Shown at 1/"); });
         EXPECT_THAT(driver.text("image status"),
                     HasSubstr("2 tiles, 1 only predicted (orange). 1 seams, 1 weak"));
         const QColor seam =

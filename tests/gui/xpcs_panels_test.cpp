@@ -15,6 +15,7 @@ void set_geometry(const Driver& driver) {
          {std::pair{"Distance", "4"}, {"Energy", "8"}, {"BeamY", "45.5"}, {"Rings", "4"}}) {
         driver.type(QString{"Xpcs1:"} + name, text);
     }
+    QTest::qWait(30);
 }
 
 TEST(XpcsPanels, TurnWhatIsDraggedOnTheImageIntoTheQmap) {

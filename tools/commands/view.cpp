@@ -54,7 +54,9 @@ void write_report(const Invocation& call, const std::filesystem::path& result) {
 }
 
 void add_display_figures(Summary& summary, const gui::DisplayFigures& figures) {
-    summary.add("pictures", figures.pictures);
+    if (figures.pictures > 0) {
+        summary.add("pictures", figures.pictures);
+    }
     if (figures.live_pictures > 0) {
         summary.add("mean_picture_age_ms",
                     1000 * figures.total_age_s / static_cast<double>(figures.live_pictures));
