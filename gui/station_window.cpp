@@ -123,6 +123,11 @@ void StationWindow::add_status_bar() {
         show_text(*message, text, alarm);
         fade->start(20'000);
     });
+    monitor_.watch({"Status1:State"}, message, [this, message] {
+        if (is_busy(monitor_)) {
+            show_text(*message, {});  // the last run's
+        }
+    });
     auto* second = new QTimer{this};
     connect(second, &QTimer::timeout, pace, [this, pace] { pace->setText(pane_->take_pace()); });
     second->start(1000);

@@ -14,9 +14,9 @@ void apply_theme(Theme theme) {
         return;
     }
     const bool dark = theme == Theme::dark;
-    QPalette palette{dark ? QColor{62, 64, 68} : QColor{236, 236, 236},
-                     dark ? QColor{45, 47, 50} : QColor{242, 242, 242}};
-    palette.setColor(QPalette::Base, dark ? QColor{30, 31, 34} : QColor{Qt::white});
+    QPalette palette{dark ? QColor{72, 74, 79} : QColor{236, 236, 236},
+                     dark ? QColor{56, 58, 62} : QColor{242, 242, 242}};
+    palette.setColor(QPalette::Base, dark ? QColor{26, 27, 30} : QColor{Qt::white});
     palette.setColor(QPalette::Highlight, QColor{42, 118, 198});
     palette.setColor(QPalette::HighlightedText, Qt::white);
     palette.setColor(QPalette::PlaceholderText, Qt::gray);

@@ -1,6 +1,6 @@
 """Runs the benchmarks of docs/performance.md and prints their tables.
 
-usage: bench.py BIN_FOLDER [kernels] [replay] [line-rate] [paper-rate] [serve] [viewer] [xpcs] [laue]
+usage: bench.py BIN_FOLDER [kernels] [replay] [line-rate] [paper-rate] [serve] [viewer] [xpcs] [laue] [mosaic] [warp]
 """
 
 import json
@@ -241,7 +241,7 @@ def main() -> None:
         "paper-rate": lambda: bench.live({"960x960": 100, "960x92": 1000}, 300),
         "serve": bench.serve,
     }
-    for subject in ("viewer", "xpcs", "laue"):
+    for subject in ("viewer", "xpcs", "laue", "mosaic", "warp"):
         script = [sys.executable, str(Path(__file__).with_name(f"{subject}.py")), str(bench.programs)]
         parts[subject] = partial(subprocess.check_call, script)
     chosen = sys.argv[2:] or list(parts)
