@@ -1,3 +1,5 @@
+# Qt asks for this too, which would otherwise change every flag at the second configure.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(HDF5 1.14 REQUIRED COMPONENTS C)
