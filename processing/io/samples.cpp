@@ -28,8 +28,7 @@ void convert(std::span<const std::byte> samples, std::span<float> values) {
 }
 
 template <typename T>
-[[gnu::target_clones("avx2", "default")]] void store(std::span<const float> values,
-                                                     std::byte* __restrict samples) {
+void store(std::span<const float> values, std::byte* __restrict samples) {
     // Floats hold the limits of the narrow types exactly, and only those are vectorised.
     using Real = std::conditional_t<sizeof(T) <= 2, float, long double>;
     using Whole = std::conditional_t<sizeof(T) <= 2, std::int32_t, T>;
@@ -48,21 +47,51 @@ template <typename T>
     }
 }
 
+template <typename T>
+void fill(long double value, std::span<std::byte> samples) {
+    if constexpr (std::is_integral_v<T>) {
+        value = std::isnan(value) ? 0
+                                  : std::clamp<long double>(value, std::numeric_limits<T>::min(),
+                                                            std::numeric_limits<T>::max());
+    }
+    const auto sample = static_cast<T>(value);
+    for (std::size_t i = 0; i < samples.size() / sizeof(T); ++i) {
+        std::memcpy(&samples[i * sizeof(T)], &sample, sizeof(T));
+    }
+}
+
 struct Traits {
     std::size_t bytes;
     double largest;
-    void (*convert)(std::span<const std::byte>, std::span<float>);
-    void (*store)(std::span<const float>, std::byte*);
 };
 
 constexpr auto traits = std::apply(
     []<typename... T>(T...) {
-        return std::array{Traits{sizeof(T),
-                                 std::is_integral_v<T> ? static_cast<double>(std::numeric_limits<T>::max())
-                                                       : std::numeric_limits<double>::infinity(),
-                                 convert<T>, store<T>}...};
+        return std::array{Traits{sizeof(T), std::is_integral_v<T>
+                                                ? static_cast<double>(std::numeric_limits<T>::max())
+                                                : std::numeric_limits<double>::infinity()}...};
     },
     Types{});
+
+/// Calls `use` with a value of the type. With no pointer between, a caller's vector code reaches into it.
+void with_type(SampleType type, auto use) {
+    std::apply(
+        [&, index = 0](auto... zeros) mutable {
+            ((index++ == std::to_underlying(type) ? use(zeros) : void()), ...);
+        },
+        Types{});
+}
+
+[[gnu::target_clones("avx2", "default"), gnu::flatten]] void convert_any(SampleType type,
+                                                                         std::span<const std::byte> samples,
+                                                                         std::span<float> values) {
+    with_type(type, [&]<typename T>(T) { convert<T>(samples, values); });
+}
+
+[[gnu::target_clones("avx2", "default"), gnu::flatten]] void store_any(std::span<const float> values,
+                                                                       SampleType type, std::byte* samples) {
+    with_type(type, [&]<typename T>(T) { store<T>(values, samples); });
+}
 
 }  // namespace
 
@@ -75,11 +104,15 @@ double largest_sample(SampleType type) {
 }
 
 void convert_samples(SampleType type, std::span<const std::byte> samples, std::span<float> values) {
-    traits.at(std::to_underlying(type)).convert(samples, values);
+    convert_any(type, samples, values);
 }
 
 void store_samples(std::span<const float> values, SampleType type, std::span<std::byte> samples) {
-    traits.at(std::to_underlying(type)).store(values, samples.data());
+    store_any(values, type, samples.data());
+}
+
+void fill_samples(long double value, SampleType type, std::span<std::byte> samples) {
+    with_type(type, [&]<typename T>(T) { fill<T>(value, samples); });
 }
 
 }  // namespace fccd

@@ -20,6 +20,9 @@ void convert_samples(SampleType type, std::span<const std::byte> samples, std::s
 /// The other way. For an integer type, values are rounded half to even and clamped, and NaN becomes 0.
 void store_samples(std::span<const float> values, SampleType type, std::span<std::byte> samples);
 
+/// Sets every sample to one value, which is not first narrowed to a float.
+void fill_samples(long double value, SampleType type, std::span<std::byte> samples);
+
 /// Has `read` fill a span of bytes with samples, and leaves them converted in `values`. Narrow samples are
 /// read into `values` itself, which saves a second image of memory.
 template <typename Read>

@@ -8,9 +8,11 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "processing/core/buffer.h"
 #include "processing/core/error.h"
+#include "processing/core/text.h"
 
 namespace fccd {
 namespace {
@@ -42,6 +44,23 @@ std::optional<SampleType> type_of(std::size_t bits, bool is_signed, bool is_real
     return static_cast<SampleType>(2 * std::countr_zero(bits / 8) + (is_signed ? 1 : 0));
 }
 
+template <typename T>
+void swap_each(std::span<std::byte> samples) {
+    for (std::size_t i = 0; i < samples.size() / sizeof(T); ++i) {
+        const T sample = std::byteswap(from_bytes<T>(samples.subspan(i * sizeof(T))));
+        std::memcpy(&samples[i * sizeof(T)], &sample, sizeof(T));
+    }
+}
+
+[[gnu::target_clones("avx2", "default"), gnu::flatten]] void swap_bytes(std::span<std::byte> samples,
+                                                                        std::size_t size) {
+    if (size == 2) {
+        swap_each<std::uint16_t>(samples);
+    } else if (size > 2) {
+        size == 4 ? swap_each<std::uint32_t>(samples) : swap_each<std::uint64_t>(samples);
+    }
+}
+
 }  // namespace
 
 struct TiffReader::Field {
@@ -61,6 +80,18 @@ TiffReader::TiffReader(std::filesystem::path path) : path_{std::move(path)}, tif
         fail();
     }
     go_to(0);
+    if (ends_here() && has_plain_rows()) {
+        const std::string description = text_tag(TIFFTAG_IMAGEDESCRIPTION).value_or("");
+        for (const std::string_view line : split(description, "\r\n")) {
+            if (description.starts_with("ImageJ=") && line.starts_with("images=")) {
+                headless_pages_ = parse_number<std::size_t>(line.substr(line.find('=') + 1)).value_or(0);
+            }
+        }
+        if (headless_pages_ > std::filesystem::file_size(path_) / page_.bytes()) {
+            complaint_ = std::format("it has no room for its {} planes", headless_pages_);
+            fail();
+        }
+    }
 }
 
 bool TiffReader::recognises(std::string_view start) {
@@ -69,10 +100,17 @@ bool TiffReader::recognises(std::string_view start) {
 }
 
 std::size_t TiffReader::pages() const {
-    return TIFFNumberOfDirectories(tiff_.get());
+    return headless_pages_ > 0 ? headless_pages_ : TIFFNumberOfDirectories(tiff_.get());
+}
+
+bool TiffReader::ends_here() const {
+    return TIFFLastDirectory(tiff_.get()) != 0;
 }
 
 void TiffReader::go_to(std::size_t page, std::size_t level) {
+    if (page < headless_pages_) {
+        plane_offset_ = std::exchange(page, 0) * page_.bytes();
+    }
     if (place_ == std::pair{page, level}) {
         return;
     }
@@ -121,7 +159,9 @@ void TiffReader::read(std::span<std::byte> samples) {
     if (samples.size() != page_.bytes()) {
         throw std::length_error{"the buffer does not fit the TIFF page"};
     }
-    if (TIFFIsTiled(tiff_.get()) != 0 || is_planar()) {
+    if (headless_pages_ > 1) {
+        read_plain_rows({0, 0, page_.columns, page_.rows}, samples);
+    } else if (TIFFIsTiled(tiff_.get()) != 0 || is_planar()) {
         read_blocks({0, 0, page_.columns, page_.rows}, samples);
     } else {
         read_strips(samples);
@@ -184,14 +224,14 @@ void TiffReader::read_plain_rows(const Window& window, std::span<std::byte> samp
     for (std::size_t row = window.top; row < std::min(window.top + window.rows, page_.rows); ++row) {
         const auto line = samples.subspan((row - window.top) * window.columns * pixel_bytes, bytes);
         const std::uint64_t start = TIFFGetStrileOffset(file, static_cast<std::uint32_t>(row / strip_rows));
-        const auto offset =
-            static_cast<off_t>(start + (row % strip_rows * page_.columns + window.left) * pixel_bytes);
+        const auto offset = static_cast<off_t>(
+            start + plane_offset_ + (row % strip_rows * page_.columns + window.left) * pixel_bytes);
         if (start == 0 || ::pread(TIFFFileno(file), line.data(), bytes, offset) != std::ssize(line)) {
             complaint_ = std::format("row {} is not there", row);
             fail();
         }
-        for (std::size_t first = 0; swapped && first < bytes; first += size) {
-            std::ranges::reverse(line.subspan(first, size));
+        if (swapped) {
+            swap_bytes(line, size);
         }
     }
 }

@@ -46,6 +46,8 @@ public:
     [[nodiscard]] static bool recognises(std::string_view start);
 
     [[nodiscard]] std::size_t pages() const;
+    /// Whether the present page's header names none after it.
+    [[nodiscard]] bool ends_here() const;
     /// The levels after 0 are the page's smaller copies.
     void go_to(std::size_t page, std::size_t level = 0);
     /// Of the present page, itself included.
@@ -89,6 +91,10 @@ private:
     std::optional<std::pair<std::size_t, std::size_t>> place_;
     std::vector<std::uint64_t> smaller_;
     std::vector<std::byte> block_;
+    /// ImageJ gives a stack of over 4 GiB one header, with all its planes back to back. 0 for other files.
+    std::size_t headless_pages_ = 0;
+    /// From the first of those planes to the present one.
+    std::uint64_t plane_offset_ = 0;
 };
 
 }  // namespace fccd

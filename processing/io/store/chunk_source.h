@@ -20,12 +20,16 @@ public:
     ImageLayout layout;
     /// The largest first.
     std::vector<Level> levels;
+    /// The most memory that reading a chunk takes beside the chunk, in chunks.
+    std::size_t scratch_chunks = 2;
 };
 
 /// An OME-Zarr folder of version 0.4 or 0.5.
 [[nodiscard]] std::unique_ptr<ChunkSource> open_zarr(const std::filesystem::path& path);
 /// The first image of a TIFF file.
 [[nodiscard]] std::unique_ptr<ChunkSource> open_tiff(const std::filesystem::path& path);
+/// Whichever it is.
+[[nodiscard]] std::unique_ptr<ChunkSource> open_image(const std::filesystem::path& path);
 
 [[nodiscard]] bool is_zarr(const std::filesystem::path& path);
 

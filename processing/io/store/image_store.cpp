@@ -7,9 +7,8 @@
 #include "processing/io/tiff_reader.h"
 
 namespace fccd {
-namespace {
 
-std::unique_ptr<ChunkSource> open_source(const std::filesystem::path& path) {
+std::unique_ptr<ChunkSource> open_image(const std::filesystem::path& path) {
     if (is_zarr(path)) {
         return open_zarr(path);
     }
@@ -21,10 +20,11 @@ std::unique_ptr<ChunkSource> open_source(const std::filesystem::path& path) {
     return open_tiff(path);
 }
 
-}  // namespace
-
 ImageStore::ImageStore(const std::filesystem::path& path, std::size_t cache_bytes)
-    : source_{open_source(path)}, cache_bytes_{cache_bytes} {}
+    : ImageStore{open_image(path), cache_bytes} {}
+
+ImageStore::ImageStore(std::unique_ptr<ChunkSource> source, std::size_t cache_bytes)
+    : source_{std::move(source)}, cache_bytes_{cache_bytes} {}
 
 ImageStore::~ImageStore() {
     const std::scoped_lock lock{mutex_};
@@ -81,6 +81,11 @@ ImageStore::Chunk ImageStore::chunk(const ChunkId& id) {
         drop(id);
         throw;
     }
+}
+
+bool ImageStore::holds(const ChunkId& id) {
+    const std::scoped_lock lock{mutex_};
+    return entries_.contains(id);
 }
 
 void ImageStore::prefetch(std::vector<ChunkId> ids) {

@@ -23,6 +23,7 @@ public:
     /// The cache drops what was used longest ago once it holds more than `cache_bytes`. A chunk that a caller
     /// still holds lives on outside it.
     ImageStore(const std::filesystem::path& path, std::size_t cache_bytes);
+    ImageStore(std::unique_ptr<ChunkSource> source, std::size_t cache_bytes);
     ~ImageStore();
     ImageStore(const ImageStore&) = delete;
     ImageStore& operator=(const ImageStore&) = delete;
@@ -34,9 +35,13 @@ public:
     /// The largest first.
     [[nodiscard]] const std::vector<Level>& levels() const { return source_->levels; }
     [[nodiscard]] std::size_t chunk_bytes(std::size_t level) const;
+    /// What reading a chunk of the largest level takes, beside the chunk.
+    [[nodiscard]] std::size_t decoding_bytes() const { return source_->scratch_chunks * chunk_bytes(0); }
     void set_cache_bytes(std::size_t bytes);
 
     [[nodiscard]] Chunk chunk(const ChunkId& id);
+    /// Whether it is in the cache. Asking does not count as a use.
+    [[nodiscard]] bool holds(const ChunkId& id);
     /// Reads these into the cache in the background, in order, in place of those that an earlier call left
     /// waiting. An error comes only when the chunk is asked for.
     void prefetch(std::vector<ChunkId> ids);

@@ -66,6 +66,8 @@ struct ImageLayout {
     std::vector<std::string> channel_names{};
     /// Free text that is stored with the image.
     std::string notes{};
+    /// The unit in which Fiji shows the file's pixel size, and so saves coordinates.
+    double stated_unit_um = 1;
 };
 
 /// Past these, an image is refused.

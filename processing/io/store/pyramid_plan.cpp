@@ -81,6 +81,9 @@ PyramidPlan::PyramidPlan(ImageLayout image, OutputOptions output)
     if (const bool zarr = options.is_zarr(); options.compressed) {
         codec = zarr ? Codec::zstd : Codec::zlib;
     }
+    if (!options.is_zarr() && (layout.type == SampleType::u64 || layout.type == SampleType::i64)) {
+        throw InputError{"OME-TIFF has no 64-bit integers. End --out in .ome.zarr"};
+    }
     levels.push_back({layout.shape, {1, 1, 1, side, side}});
     check_level(levels.front(), layout.type, options.path.string());
     for (Level level = levels.front(); std::max(level.shape.x, level.shape.y) > side;
@@ -108,16 +111,23 @@ void PyramidPlan::encode(const ChunkId& id, const Image& pixels, Buffer& result)
     if (columns < side || rows < side) {
         std::ranges::fill(stored, std::byte{});
     }
-    const auto stored_row = [&](std::size_t row) {
-        return std::span{stored}.subspan(row * side * size, columns * size);
-    };
     for (std::size_t row = 0; row < rows; ++row) {
-        store_samples(std::span{pixels.values}.subspan(row * columns, columns), layout.type, stored_row(row));
+        store_samples(std::span{pixels.values}.subspan(row * columns, columns), layout.type,
+                      std::span{stored}.subspan(row * side * size, columns * size));
     }
+    encode_samples(id, stored, result);
+}
 
+void PyramidPlan::encode_samples(const ChunkId& id, std::span<const std::byte> samples,
+                                 Buffer& result) const {
+    const auto [columns, rows] = size_of(id);
+    const std::size_t size = sample_bytes(layout.type);
+    const auto stored_row = [&](std::size_t row) {
+        return samples.subspan(row * options.chunk_side * size, columns * size);
+    };
     const std::size_t start = result.size();
     result.resize(start + sizeof(Header));
-    pack(codec, stored, result);
+    pack(codec, samples, result);
     const std::size_t half_start = result.size();
     if (id.level + 1 < levels.size()) {
         // From the stored values, so that each level is exactly the mean of what a reader finds in the last.

@@ -46,6 +46,8 @@ public:
     /// `pixels` has that size. For an integer type they are rounded half to even and clamped, and NaN becomes
     /// 0. Thread-safe.
     void encode(const ChunkId& id, const Image& pixels, Buffer& result) const;
+    /// The same for a whole chunk in the layout's type, with zeros beyond the image.
+    void encode_samples(const ChunkId& id, std::span<const std::byte> samples, Buffer& result) const;
     /// The most memory that the writer holds, if the chunks of each plane come row by row.
     [[nodiscard]] std::size_t writer_bytes() const;
 

@@ -155,12 +155,14 @@ TiffSeries describe_pages(TiffReader& tiff, const std::string& description, cons
          .shape{frames, channels * page.channels, slices, page.rows, page.columns},
          .voxel_um{size_or_unknown(micrometres_in(said["unit"]) * number_or(said["spacing"], 0.0)),
                    size_um(TIFFTAG_YRESOLUTION), size_um(TIFFTAG_XRESOLUTION)}}};
+    if (unit_um > 0 && said.contains("ImageJ")) {
+        series.layout.stated_unit_um = unit_um;
+    }
     PageOrder order{series, page.channels, "CZT", path};
-    if (std::max(order.pages(), number_or<std::size_t>(said["images"], 0)) > pages) {
-        throw InputError{
-            "{} describes more planes than its {} pages. It is cut short, or is an ImageJ stack of over 4 "
-            "GiB; save that as OME-TIFF",
-            path.string(), pages};
+    // Headers often come last, so a file that is cut short may look like a whole one with fewer pages.
+    tiff.go_to(std::max<std::size_t>(pages, 1) - 1);
+    if (!tiff.ends_here() || std::max(order.pages(), number_or<std::size_t>(said["images"], 0)) > pages) {
+        throw InputError{"{} is cut short after {} pages. Copy it again", path.string(), pages};
     }
     order.assign(0, order.pages(), path, 0);
     return series;

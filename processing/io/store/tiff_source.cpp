@@ -15,6 +15,7 @@ public:
     explicit TiffSource(TiffSeries series) : planes_{std::move(series.planes)} {
         layout = std::move(series.layout);
         const std::size_t count = page_of(planes_.front(), 0).levels();
+        scratch_chunks = 3 * tiff_->page().channels;
         for (std::size_t level = 0; level < count; ++level) {
             const TiffReader& tiff = page_of(planes_.front(), level);
             Extent shape = layout.shape;

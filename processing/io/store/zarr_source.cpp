@@ -38,7 +38,7 @@ struct Array {
     std::string separator;
     Codec codec = Codec::none;
     SampleType type = SampleType::u8;
-    double fill = 0;
+    long double fill = 0;
     Json chunk{};
 
     void set_codec(const Json& name) {
@@ -121,9 +121,7 @@ public:
         }
         const fs::path file = array.folder / key;
         if (std::error_code error; !fs::exists(file, error) && !error) {
-            const std::vector<float> fill(samples.size() / sample_bytes(layout.type),
-                                          static_cast<float>(array.fill));
-            store_samples(fill, layout.type, samples);
+            fill_samples(array.fill, layout.type, samples);
         } else if (const std::string packed = read_file(file, 2 * samples.size() + mebibyte);
                    !unpack(array.codec, std::as_bytes(std::span{packed}), samples)) {
             throw InputError{"the chunk {} is damaged or cut short. Copy the image again", file.string()};
@@ -145,8 +143,12 @@ private:
                 refuse(path, "axes", listed);
             }
             if (type == "space") {
-                layout.voxel_um.at(axis - 2) = scale.at(i).get<double>() * common.at(i).get<double>() *
-                                               micrometres_in(listed[i].value("unit", ""));
+                const double unit_um = micrometres_in(listed[i].value("unit", ""));
+                layout.voxel_um.at(axis - 2) =
+                    scale.at(i).get<double>() * common.at(i).get<double>() * unit_um;
+                if (axis == 4 && unit_um > 0) {
+                    layout.stated_unit_um = unit_um;
+                }
             }
             axes_.insert(axes_.begin(), zarr::axes.at(axis));
             last = axis;
@@ -161,7 +163,7 @@ private:
         Array& array = arrays_.emplace_back(folder);
         version_3 ? array.read_version_3(about) : array.read_version_2(about);
         if (const Json& fill = about.at("fill_value"); !fill.is_null()) {
-            array.fill = fill.is_number() ? fill.get<double>()
+            array.fill = fill.is_number() ? fill.get<long double>()
                                           : parse_number<double>(fill.get<std::string>()).value_or(NAN);
         }
         if (about.at("shape").size() != axes_.size()) {
