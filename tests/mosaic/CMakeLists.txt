@@ -1,0 +1,3 @@
+add_executable(fccd_mosaic_tests parts_test.cpp)
+target_link_libraries(fccd_mosaic_tests PRIVATE fccd_mosaic GTest::gtest_main)
+gtest_discover_tests(fccd_mosaic_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)

@@ -1,1 +1,2 @@
-target_sources(fccd PRIVATE commands.cpp)
+target_sources(fccd PRIVATE commands.cpp engine_team.cpp)
+target_link_libraries(fccd PRIVATE fccd_mosaic)
