@@ -245,7 +245,7 @@ TEST(AttachedWindow, OperatesADaemonAndFindsItAgainAfterARestart) {
         wait_until([&] { return driver.view().image().values == stored_frame(run, run.frames() - 1); });
     };
     {
-        FarDaemon daemon{folder};
+        const FarDaemon daemon{folder};
         take_darks(driver);
         EXPECT_FALSE(driver.find("banner").isVisible());
         run_and_compare(12, "sparse_000001.h5");
