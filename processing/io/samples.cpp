@@ -16,7 +16,7 @@ using Types = std::tuple<std::uint8_t, std::int8_t, std::uint16_t, std::int16_t,
                          std::uint64_t, std::int64_t, float, double>;
 
 template <typename T>
-void convert(std::span<const std::byte> samples, std::span<float> values) {
+[[gnu::always_inline]] inline void convert(std::span<const std::byte> samples, std::span<float> values) {
     // Through a small copy, which cannot overlap the output, so that the loop is vectorised.
     std::array<T, 256> piece{};
     for (std::size_t first = 0; first < values.size(); first += piece.size()) {
@@ -28,7 +28,7 @@ void convert(std::span<const std::byte> samples, std::span<float> values) {
 }
 
 template <typename T>
-void store(std::span<const float> values, std::byte* __restrict samples) {
+[[gnu::always_inline]] inline void store(std::span<const float> values, std::byte* __restrict samples) {
     // Floats hold the limits of the narrow types exactly, and only those are vectorised.
     using Real = std::conditional_t<sizeof(T) <= 2, float, long double>;
     using Whole = std::conditional_t<sizeof(T) <= 2, std::int32_t, T>;
@@ -73,24 +73,23 @@ constexpr auto traits = std::apply(
     },
     Types{});
 
-/// Calls `use` with a value of the type. With no pointer between, a caller's vector code reaches into it.
-void with_type(SampleType type, auto use) {
-    std::apply(
-        [&, index = 0](auto... zeros) mutable {
-            ((index++ == std::to_underlying(type) ? use(zeros) : void()), ...);
-        },
-        Types{});
+/// Calls `use` with a value of the type. All is inlined, so that it is compiled for each of a caller's
+/// targets.
+template <typename... T>
+[[gnu::always_inline]] inline void with_type(std::tuple<T...> /*all*/, SampleType type, auto use) {
+    int index = 0;
+    ((index++ == std::to_underlying(type) ? use(T{}) : void()), ...);
 }
 
-[[gnu::target_clones("avx2", "default"), gnu::flatten]] void convert_any(SampleType type,
-                                                                         std::span<const std::byte> samples,
-                                                                         std::span<float> values) {
-    with_type(type, [&]<typename T>(T) { convert<T>(samples, values); });
+[[gnu::target_clones("avx2", "default")]] void convert_any(SampleType type,
+                                                           std::span<const std::byte> samples,
+                                                           std::span<float> values) {
+    with_type(Types{}, type, [&]<typename T> [[gnu::always_inline]] (T) { convert<T>(samples, values); });
 }
 
-[[gnu::target_clones("avx2", "default"), gnu::flatten]] void store_any(std::span<const float> values,
-                                                                       SampleType type, std::byte* samples) {
-    with_type(type, [&]<typename T>(T) { store<T>(values, samples); });
+[[gnu::target_clones("avx2", "default")]] void store_any(std::span<const float> values, SampleType type,
+                                                         std::byte* samples) {
+    with_type(Types{}, type, [&]<typename T> [[gnu::always_inline]] (T) { store<T>(values, samples); });
 }
 
 }  // namespace
@@ -112,7 +111,7 @@ void store_samples(std::span<const float> values, SampleType type, std::span<std
 }
 
 void fill_samples(long double value, SampleType type, std::span<std::byte> samples) {
-    with_type(type, [&]<typename T>(T) { fill<T>(value, samples); });
+    with_type(Types{}, type, [&]<typename T>(T) { fill<T>(value, samples); });
 }
 
 }  // namespace fccd

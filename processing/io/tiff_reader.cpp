@@ -45,15 +45,14 @@ std::optional<SampleType> type_of(std::size_t bits, bool is_signed, bool is_real
 }
 
 template <typename T>
-void swap_each(std::span<std::byte> samples) {
+[[gnu::always_inline]] inline void swap_each(std::span<std::byte> samples) {
     for (std::size_t i = 0; i < samples.size() / sizeof(T); ++i) {
         const T sample = std::byteswap(from_bytes<T>(samples.subspan(i * sizeof(T))));
         std::memcpy(&samples[i * sizeof(T)], &sample, sizeof(T));
     }
 }
 
-[[gnu::target_clones("avx2", "default"), gnu::flatten]] void swap_bytes(std::span<std::byte> samples,
-                                                                        std::size_t size) {
+[[gnu::target_clones("avx2", "default")]] void swap_bytes(std::span<std::byte> samples, std::size_t size) {
     if (size == 2) {
         swap_each<std::uint16_t>(samples);
     } else if (size > 2) {
@@ -153,6 +152,23 @@ void TiffReader::describe_page() {
         throw InputError{"{} claims an image of {}x{} pixels, so it is damaged", path_.string(),
                          page_.columns, page_.rows};
     }
+    std::uint16_t predictor = PREDICTOR_NONE;
+    differenced_ =
+        bits == 16 && page_.channels == 1 &&
+        std::ranges::contains(std::array{COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE, COMPRESSION_ZSTD},
+                              field_or_default<std::uint16_t>(file, TIFFTAG_COMPRESSION)) &&
+        TIFFGetField(file, TIFFTAG_PREDICTOR, &predictor) != 0 && predictor == PREDICTOR_HORIZONTAL &&
+        TIFFSetField(file, TIFFTAG_PREDICTOR, PREDICTOR_NONE) != 0;
+}
+
+/// libtiff's own loop keeps the sum in memory, and takes half as long as Deflate itself.
+void TiffReader::undo_differences(std::span<std::byte> samples, std::size_t columns) const {
+    for (auto rest = view_as<std::uint16_t>(samples); differenced_ && rest.size() >= columns;
+         rest = rest.subspan(columns)) {
+        for (std::uint16_t sum = 0; std::uint16_t& value : rest.first(columns)) {
+            value = sum += value;
+        }
+    }
 }
 
 void TiffReader::read(std::span<std::byte> samples) {
@@ -249,6 +265,7 @@ void TiffReader::read_strips(std::span<std::byte> samples) {
         if (bytes <= 0) {
             fail();
         }
+        undo_differences(samples.first(static_cast<std::size_t>(bytes)), page_.columns);
         samples = samples.subspan(static_cast<std::size_t>(bytes));
     }
 }
@@ -275,6 +292,7 @@ void TiffReader::read_blocks(const Window& window, std::span<std::byte> samples)
         if (read_block(file, index, block_.data(), wanted) != wanted) {
             fail();
         }
+        undo_differences(std::span{block_}.first(static_cast<std::size_t>(wanted)), size.columns);
         const std::size_t first = std::max(left, window.left);
         const std::size_t end = std::min(left + size.columns, right);
         const std::size_t run = parts > 1 ? 1 : end - first;

@@ -72,6 +72,7 @@ private:
     struct Field;
 
     void describe_page();
+    void undo_differences(std::span<std::byte> samples, std::size_t columns) const;
     void read_strips(std::span<std::byte> samples);
     void read_blocks(const Window& window, std::span<std::byte> samples);
     void read_plain_rows(const Window& window, std::span<std::byte> samples);
@@ -91,6 +92,8 @@ private:
     std::optional<std::pair<std::size_t, std::size_t>> place_;
     std::vector<std::uint64_t> smaller_;
     std::vector<std::byte> block_;
+    /// Whether this page's predictor is undone here, and not by libtiff.
+    bool differenced_ = false;
     /// ImageJ gives a stack of over 4 GiB one header, with all its planes back to back. 0 for other files.
     std::size_t headless_pages_ = 0;
     /// From the first of those planes to the present one.

@@ -121,6 +121,7 @@ def test_every_type_keeps_every_bit(dtype):
         {"rowsperstrip": 7, "byteorder": ">"},
         {"rowsperstrip": 1, "compression": "zlib", "predictor": True, "byteorder": ">"},
         {"tile": (32, 48), "bigtiff": True},
+        {"tile": (32, 48), "compression": "zlib", "predictor": True},
         {"tile": (128, 128), "compression": "zlib", "byteorder": ">"},
     ],
     ids=str,
