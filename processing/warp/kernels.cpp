@@ -57,7 +57,8 @@ private:
 };
 
 HWY_INLINE Wholes to_fixed(Reals position, bool nearest) {
-    const Wholes fixed = hn::NearestInt(hn::Clamp(position, hn::Set(df, -farthest), hn::Set(df, farthest)));
+    const Reals limit = hn::Set(df, static_cast<float>(farthest));
+    const Wholes fixed = hn::NearestInt(hn::Clamp(position, hn::Neg(limit), limit));
     return nearest ? hn::And(hn::Add(fixed, hn::Set(di, one / 2)), hn::Set(di, -one)) : fixed;
 }
 

@@ -30,12 +30,13 @@ std::vector<std::string> split_cells(std::string_view line, char separator) {
 }
 
 struct Row {
-    bool active;
+    bool active = false;
     std::vector<std::string> coordinates;
 };
 
-/// The cell "true" or "false" shows which separator is in use, and where the coordinates start.
-std::optional<Row> find_row(std::string_view line) {
+/// The cell "true" or "false" shows which separator is in use, and where the coordinates start. A line
+/// without one has none.
+Row find_row(std::string_view line) {
     for (const char separator : {';', '\t', ',', '|', ' '}) {
         const std::vector<std::string> cells = split_cells(line, separator);
         for (std::size_t i = cells.size(); i-- > 0;) {
@@ -44,7 +45,7 @@ std::optional<Row> find_row(std::string_view line) {
             }
         }
     }
-    return std::nullopt;
+    return {};
 }
 
 bool is_title(std::string_view line) {
@@ -58,11 +59,11 @@ public:
     explicit Parser(const TextFile& file) : file_{file} {}
 
     void read(std::string_view line) {
-        const std::optional<Row> row = find_row(line);
-        if (!row && columns_ == 0 && is_title(line)) {
+        const Row row = find_row(line);
+        if (row.coordinates.empty() && columns_ == 0 && is_title(line)) {
             return;
         }
-        const std::size_t columns = row ? row->coordinates.size() : 0;
+        const std::size_t columns = row.coordinates.size();
         if ((columns != 4 && columns != 6) || (columns_ != 0 && columns != columns_)) {
             throw file_.error_at(line,
                                  std::format("a row of BigWarp's landmarks holds {}, with a z after each y "
@@ -71,10 +72,11 @@ public:
         }
         columns_ = columns;
         std::vector<double> numbers;
-        for (const std::string& cell : row->coordinates) {
+        numbers.reserve(columns);
+        for (const std::string& cell : row.coordinates) {
             numbers.push_back(number_in(cell, line));
         }
-        if (!row->active || std::ranges::any_of(numbers, [](double number) { return std::isinf(number); })) {
+        if (!row.active || std::ranges::any_of(numbers, [](double number) { return std::isinf(number); })) {
             ++landmarks.skipped;
             return;
         }

@@ -175,7 +175,7 @@ private:
                 std::byte* const to =
                     canvas.samples + size * ((pixels.top - canvas.box.top + row) * canvas.box.columns() +
                                              pixels.left - canvas.box.left);
-                std::transform(from.begin(), from.end(), to, to, std::bit_or{});
+                std::ranges::transform(from, std::span{to, from.size()}, to, std::bit_or{});
             }
         });
         values_.remove(tile);

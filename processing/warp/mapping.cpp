@@ -4,7 +4,9 @@
 #include <Eigen/LU>
 #include <Eigen/QR>
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstring>
 
 #include "processing/core/error.h"
 
@@ -66,6 +68,30 @@ void fill_powers(Position place, VectorXd& powers) {
     }
 }
 
+/// As many sums as the registers hold, and as degree 2 needs.
+constexpr Index sums_at_once = 36;
+using Four [[gnu::vector_size(32)]] = double;
+using Table = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+/// Most of a warp's own time. Eigen would use no more than the oldest instruction set.
+[[gnu::target_clones("avx2", "default")]] void add_weighted_rows(const Table& table, const VectorXd& weights,
+                                                                 VectorXd& sums) {
+    for (Index first = 0; first < table.cols(); first += sums_at_once) {
+        std::array<Four, sums_at_once / 4> part{};
+        const double* row = table.data() + first;
+        for (const double weight : std::span{weights.data(), static_cast<std::size_t>(weights.size())}) {
+#pragma GCC unroll 9
+            for (std::size_t i = 0; i < part.size(); ++i) {
+                Four terms;
+                std::memcpy(&terms, row + 4 * i, sizeof terms);
+                part[i] += weight * terms;
+            }
+            row += table.cols();
+        }
+        std::memcpy(sums.data() + first, part.data(), sizeof part);
+    }
+}
+
 /// Works in polynomials that are orthonormal over the points. The normal equations are then no worse
 /// conditioned than the weights, and are linear in them, so that one product with a table gives them.
 class WeightedPolynomials : public Mapping {
@@ -96,7 +122,8 @@ public:
         overall_ = basis.transpose().lazyProduct(cloud_.inputs);
         const MatrixXd residuals = cloud_.inputs - basis.lazyProduct(overall_);
 
-        table_.resize(design.rows(), terms * (terms + 1) / 2 + 2 * terms);
+        sums_.resize((terms * (terms + 1) / 2 + 2 * terms + sums_at_once - 1) / sums_at_once * sums_at_once);
+        table_.setZero(design.rows(), sums_.size());
         for (Index i = 0, column = 0; i < terms; ++i) {
             for (Index j = 0; j <= i; ++j) {
                 table_.col(column++) = basis.col(i).cwiseProduct(basis.col(j));
@@ -110,7 +137,7 @@ public:
     Position at(Position output) override {
         const Position place = cloud_.scaled(output);
         weights_ = ((cloud_.x - place.x).square() + (cloud_.y - place.y).square() + delta_).rsqrt();
-        sums_.noalias() = table_.transpose() * weights_;
+        add_weighted_rows(table_, weights_, sums_);
         for (Index i = 0, column = 0; i < normal_.rows(); ++i) {
             for (Index j = 0; j <= i; ++j) {
                 normal_(i, j) = sums_[column++];
@@ -133,7 +160,7 @@ private:
     /// The unweighted fit. Only what it leaves is fitted with weights, so an exact polynomial stays exact.
     MatrixXd overall_;
     /// Each point's part in the normal equations.
-    MatrixXd table_;
+    Table table_;
 
     // Scratch.
     VectorXd powers_;

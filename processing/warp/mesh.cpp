@@ -9,7 +9,7 @@ constexpr std::int32_t cell_side = 256;
 /// For a square as a whole. Its four quarters are what is kept, and they are closer still.
 constexpr double tolerance_px = 0.04;
 /// A patch that spans more of the input than this would lose precision in floats.
-constexpr double widest_span_px = 2048;
+constexpr double widest_span_px = 16384;
 
 /// 1, t and t^2 of the parabola through values at 0, `step` and twice that.
 std::array<double, 3> parabola(double first, double middle, double last, double step) {

@@ -58,13 +58,13 @@ private:
         return costs_[from * (stops_ + 1) + to];
     }
 
-    bool move(Route& route, Route::iterator first, Route::iterator end) const {
+    bool move(Route& route, Route::iterator run, Route::iterator end) const {
         const auto detour = [&](std::size_t before, std::size_t after) {
-            return step(before, *first) + step(end[-1], after) - step(before, after);
+            return step(before, *run) + step(end[-1], after) - step(before, after);
         };
         for (auto place = route.begin() + 1; place != route.end(); ++place) {
-            if ((place < first || place > end) && detour(place[-1], *place) < detour(first[-1], *end)) {
-                place < first ? std::rotate(place, first, end) : std::rotate(first, end, place);
+            if ((place < run || place > end) && detour(place[-1], *place) < detour(run[-1], *end)) {
+                place < run ? std::rotate(place, run, end) : std::rotate(run, end, place);
                 return true;
             }
         }

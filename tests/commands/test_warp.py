@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -138,7 +139,7 @@ def test_no_rank_holds_more_than_its_memory(scheduler, ranks):
     limit = least_memory(words) + 40
     # Through a small process, as a child's peak starts from its parent's.
     peak = "import resource as r, subprocess as s, sys; s.check_output(sys.argv[1:]); print(r.getrusage(-1).ru_maxrss)"
-    command = ["python", "-c", peak, FCCD, *words.split(), f"--memory={limit}MiB"]
+    command = [sys.executable, "-c", peak, FCCD, *words.split(), f"--memory={limit}MiB"]
     assert 40 < int(subprocess.check_output(command, timeout=100)) / 1024 < limit
 
 

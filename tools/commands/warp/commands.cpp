@@ -65,14 +65,15 @@ public:
         return scheduler->batches.tile_columns * scheduler->batches.tile_rows;
     }
 
-    /// How many times the size of a camera's frame an item may be, counting the input that it draws on.
-    [[nodiscard]] double item_weight() const {
-        const auto pixels = [](const warp::Tiling& tiles) {
-            return static_cast<double>(tiles.columns * tiles.rows);
-        };
-        const double made = static_cast<double>(batch_tiles() * job.output.levels.front().chunk.samples());
-        const double read = pixels(job.input_tiles) * std::min(1.0, made / pixels(job.output_tiles));
-        return std::max(1.0, std::max(made, read) / 4e6);
+    /// An item of a round, in the frames of a camera for which "rank_timeout" is meant.
+    [[nodiscard]] double item_weight(std::size_t round) const {
+        const std::size_t plane_pixels = std::max(job.input_tiles.columns * job.input_tiles.rows,
+                                                  job.output_tiles.columns * job.output_tiles.rows);
+        const std::size_t planes = scheduler->rounds() == 1 ? job.planes() : 1;
+        const std::size_t item_pixels = plane_pixels / (scheduler->items(round) / planes);
+        // The mesh grows with the points, and so does the cost of each of its nodes.
+        const double points = static_cast<double>(job.landmarks.points.size()) / 500;
+        return std::max(1.0, static_cast<double>(item_pixels) / 4e6) + points * points;
     }
 
     void process(std::span<std::byte> item, Buffer& result) override {
@@ -167,7 +168,7 @@ void run_rounds(const Invocation& call, const std::shared_ptr<WarpStage>& stage,
                        .sink = sink,
                        .depth = depth,
                        .deadline = std::chrono::duration<double>{call.settings.real("rank_timeout") *
-                                                                 stage->item_weight()},
+                                                                 stage->item_weight(number)},
                        .stop = &call.stop});
         engine.together([&] {
             if (call.stop) {
