@@ -157,6 +157,21 @@ def test_reads_each_dimension_order(order):
     assert_reads("in.ome.tif", STACK)
 
 
+def test_reads_an_ome_tiff_whose_planes_are_in_several_files():
+    places = "".join(
+        f'<TiffData FirstC="{c}" IFD="0" PlaneCount="4"><UUID FileName="c{c}.ome.tif">urn:uuid:{c}</UUID></TiffData>'
+        for c in range(3)
+    )
+    sizes = 'DimensionOrder="XYZCT" Type="uint16" SizeX="101" SizeY="70" SizeZ="4" SizeC="3" SizeT="1"'
+    for c, planes in enumerate(STACK[0]):
+        xml = f'<OME UUID="urn:uuid:{c}"><Image ID="Image:0"><Pixels {sizes}>{places}</Pixels></Image></OME>'
+        tifffile.imwrite(f"c{c}.ome.tif", planes, photometric="minisblack", description=xml, metadata=None)
+    np.testing.assert_array_equal(pixels("c1.ome.tif"), STACK[0])
+    assert_reads("c1.ome.tif", STACK[0])
+    Path("c2.ome.tif").unlink()
+    assert "c2.ome.tif" in copy("c1.ome.tif", "other.tif", status=2).log
+
+
 @pytest.mark.parametrize(
     ("version", "options"),
     [
