@@ -1,7 +1,5 @@
 #include "processing/mosaic/mosaic_writer.h"
 
-#include <malloc.h>
-
 #include "processing/io/store/pyramid_writer.h"
 #include "processing/mosaic/blend.h"
 
@@ -124,7 +122,7 @@ std::uint64_t write_mosaic(const Settings& settings, Team& team, Stitcher& stitc
                                      level.grid().y * chunk_bytes + 4 * level.chunk.samples() * sizeof(float);
     const std::size_t cached_planes = memory.planes_while_blending(output_bytes);
     stitcher.cache().set_capacity(cached_planes);
-    ::malloc_trim(0);
+
     const Blocks blocks{level, map, static_cast<Index>(side), cached_planes};
 
     std::optional<PyramidWriter> writer;

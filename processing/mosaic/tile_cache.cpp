@@ -1,5 +1,7 @@
 #include "processing/mosaic/tile_cache.h"
 
+#include <malloc.h>
+
 #include <utility>
 
 #include "processing/core/error.h"
@@ -41,6 +43,7 @@ void TileCache::set_capacity(std::size_t planes) {
         blocks_.clear();
         unused_ = {};
     }
+    ::malloc_trim(0);
 }
 
 std::list<TileCache::Slot>::iterator TileCache::free_slot() {

@@ -20,7 +20,8 @@ public:
     /// Of one tile.
     explicit TileCache(ImageLayout layout);
 
-    /// If it holds more than that, it starts again.
+    /// For the start of a step. If it holds more than that, it starts again. Memory that the last step freed
+    /// goes back to the system.
     void set_capacity(std::size_t planes);
     /// `plane` has its t, c and z. A view lasts while one other is asked for. Throws InputError for a file
     /// that is damaged.
