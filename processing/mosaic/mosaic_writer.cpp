@@ -98,6 +98,12 @@ Box extent_of(const TileMap& map) {
 
 std::uint64_t write_mosaic(const Settings& settings, Team& team, Stitcher& stitcher, const TileMap& map) {
     const Box extent = extent_of(map);
+    constexpr Index most_emptiness = 10'000;
+    if (extent.area() / most_emptiness > stitcher.set().box().area() * std::ssize(map.tiles)) {
+        throw InputError{
+            "{} tiles would be lost in a mosaic of {}x{} pixels. Check the unit of the positions",
+            map.tiles.size(), extent.right, extent.bottom};
+    }
     const bool projected = settings.flag("project");
     ImageLayout layout = stitcher.set().layout;
     layout.shape = {layout.shape.t, layout.shape.c, projected ? 1 : layout.shape.z,

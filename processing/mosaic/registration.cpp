@@ -14,7 +14,8 @@ Index longer_side(const Box& tile) {
 }
 
 Index first_radius(const RegistrationTask& task) {
-    return task.radius > 0 ? task.radius : std::max<Index>((longer_side(task.tile) + 19) / 20, 8);
+    return task.radius > 0 ? std::min(task.radius, longer_side(task.tile) / 2)
+                           : std::max<Index>((longer_side(task.tile) + 19) / 20, 8);
 }
 
 Vector step_of(const RegistrationTask& task, const TilePair& tiles) {

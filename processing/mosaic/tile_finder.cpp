@@ -43,13 +43,22 @@ TileFinder::TileFinder(const Settings& settings, const fs::path& input)
         list_path_ = list;
         listed_ = parse_tile_list(TextFile{list});
     }
+    if (settings.flag("watch") &&
+        std::ranges::any_of(listed_, [](const ListedTile& tile) { return tile.file.contains('/'); })) {
+        throw InputError{"--watch follows only the folder of {}, which lists tiles elsewhere", list.string()};
+    }
 }
 
 std::vector<std::string> TileFinder::file_patterns() const {
-    if (grid_ || !listed_.empty()) {
-        return {"*"};
+    // Other files, such as a log that grows, must not keep a watch waiting.
+    std::set<std::string> patterns{"*.tif", "*.tiff", "*.btf", "*.tf8"};
+    for (const ListedTile& tile : listed_) {
+        patterns.insert("*" + fs::path{tile.file}.extension().string());
     }
-    return {"*.tif", "*.tiff", "*.btf", "*.tf8"};
+    if (const std::string& pattern = settings_.text("pattern"); grid_ && !has_tiff_ending(pattern)) {
+        patterns.insert("*");
+    }
+    return {patterns.begin(), patterns.end()};
 }
 
 bool TileFinder::knows_the_end() const {
