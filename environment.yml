@@ -32,6 +32,7 @@ dependencies:
   - liblzf=3.6
   - zstd=1.5
   - libdeflate=1.25
+  - isa-l=2.32
   - fftw=3.3
   - cli11=2.7
   - tomlplusplus=3.3

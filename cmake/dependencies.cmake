@@ -28,6 +28,7 @@ import_library(asio boost/asio.hpp)
 import_library(blosc blosc.h blosc)
 import_library(deflate libdeflate.h deflate)
 import_library(fftw fftw3.h fftw3f)
+import_library(isal isa-l/igzip_lib.h isal)
 import_library(zstd zstd.h zstd)
 import_library(pcap pcap/pcap.h pcap)
 

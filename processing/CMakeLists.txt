@@ -43,7 +43,7 @@ add_library(fccd_io STATIC
   io/xml.cpp)
 set_source_files_properties(io/samples.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(fccd_io PUBLIC fccd_core HighFive::HighFive
-  PRIVATE asio::asio blosc::blosc deflate::deflate nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF zstd::zstd)
+  PRIVATE asio::asio blosc::blosc deflate::deflate isal::isal nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF zstd::zstd)
 
 add_library(fccd_fastccd STATIC
   fastccd/baseline_watch.cpp

@@ -20,7 +20,8 @@ float rough_log2(float value) {
 }
 
 template <bool logarithmic>
-void pool_row_as(std::span<const float> values, Limits span, std::uint8_t* __restrict levels) {
+[[gnu::always_inline]] inline void pool_row_as(std::span<const float> values, Limits span,
+                                               std::uint8_t* __restrict levels) {
     const auto warp = [](float value) { return logarithmic ? rough_log2(value) : value; };
     const float start = warp(span.low);
     const float slope = top_level / std::max(warp(span.high) - start, 1e-30F);
@@ -34,9 +35,8 @@ void pool_row_as(std::span<const float> values, Limits span, std::uint8_t* __res
     }
 }
 
-[[gnu::target_clones("avx2", "default"), gnu::flatten]] void pool_row(std::span<const float> values,
-                                                                      const ColourScale& scale,
-                                                                      std::uint8_t* levels) {
+[[gnu::target_clones("avx2", "default")]] void pool_row(std::span<const float> values,
+                                                        const ColourScale& scale, std::uint8_t* levels) {
     scale.logarithmic ? pool_row_as<true>(values, scale.span(), levels)
                       : pool_row_as<false>(values, scale.span(), levels);
 }

@@ -1,10 +1,12 @@
 #include "processing/io/store/codecs.h"
 
 #include <blosc.h>
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "processing/core/error.h"
 
@@ -15,6 +17,23 @@ template <auto release>
 constexpr auto owned = [](auto* state) {
     return std::unique_ptr<std::remove_pointer_t<decltype(state)>, decltype(release)>{state, release};
 };
+
+/// ISA-L, as libdeflate's fastest level takes several times as long on noise. 0 if it failed.
+std::size_t deflate(std::span<const std::byte> bytes, std::span<std::byte> room) {
+    thread_local std::vector<std::uint8_t> scratch(ISAL_DEF_LVL1_DEFAULT);
+    thread_local const auto stream = std::make_unique<isal_zstream>();
+    isal_deflate_stateless_init(stream.get());
+    stream->level = 1;
+    stream->level_buf = scratch.data();
+    stream->level_buf_size = scratch.size();
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->end_of_stream = 1;
+    stream->next_in = const_cast<std::uint8_t*>(view_as<const std::uint8_t>(bytes).data());
+    stream->avail_in = bytes.size();
+    stream->next_out = view_as<std::uint8_t>(room).data();
+    stream->avail_out = room.size();
+    return isal_deflate_stateless(stream.get()) == COMP_OK ? stream->total_out : 0;
+}
 
 }  // namespace
 
@@ -35,8 +54,7 @@ void pack(Codec codec, std::span<const std::byte> bytes, Buffer& packed) {
         ZSTD_CCtx_setParameter(state.get(), ZSTD_c_checksumFlag, 1);
         size = ZSTD_compress2(state.get(), room.data(), room.size(), bytes.data(), bytes.size());
     } else if (codec == Codec::zlib) {
-        thread_local const auto state = owned<libdeflate_free_compressor>(libdeflate_alloc_compressor(1));
-        size = libdeflate_zlib_compress(state.get(), bytes.data(), bytes.size(), room.data(), room.size());
+        size = deflate(bytes, room);
     }
     if (size == 0 || size > room.size()) {
         throw Error{"a chunk could not be compressed. Check that memory has not run out"};
