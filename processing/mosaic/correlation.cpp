@@ -106,6 +106,43 @@ private:
     std::vector<Vector> sums_;
 };
 
+constexpr Index summed_columns = 256;
+/// Each column has its own sums, so that short rows need no sum across a vector.
+using ColumnSums = std::array<std::array<float, summed_columns>, 5>;
+
+struct Rows {
+    const float* values;
+    Index stride;
+};
+
+/// Several rows at once spare loads and stores of the sums. Returns how many.
+template <Index rows>
+[[gnu::always_inline]] inline Index add_rows(Rows first, Rows second, Index columns, ColumnSums& sums) {
+#pragma omp simd
+    for (Index i = 0; i < columns; ++i) {
+        float sum_a = -0.0F;  // which, unlike +0, the compiler need not add
+        float sum_b = -0.0F;
+        float sum_aa = -0.0F;
+        float sum_bb = -0.0F;
+        float sum_ab = -0.0F;
+        for (Index row = 0; row < rows; ++row) {
+            const float a = first.values[row * first.stride + i];
+            const float b = second.values[row * second.stride + i];
+            sum_a += a;
+            sum_b += b;
+            sum_aa += a * a;
+            sum_bb += b * b;
+            sum_ab += a * b;
+        }
+        sums[0][i] += sum_a;
+        sums[1][i] += sum_b;
+        sums[2][i] += sum_aa;
+        sums[3][i] += sum_bb;
+        sums[4][i] += sum_ab;
+    }
+    return rows;
+}
+
 }  // namespace
 
 double OverlapSums::ncc() const {
@@ -120,24 +157,17 @@ FCCD_VECTORISED OverlapSums sum_overlap(const Patch& first, const Patch& second,
     const Box shared = first.box & second.box.moved(x, y) & within;
     const Index columns = shared.columns();
     OverlapSums sums{static_cast<double>(shared.area())};
-    // Each column has its own sums, so that short rows need no sum across a vector.
-    constexpr Index width = 256;
-    constexpr Index height = 128;
+    constexpr Index height = 256;
     for (Index top = shared.top; top < shared.bottom; top += height) {
-        for (Index left = 0; left < columns; left += width) {
-            std::array<std::array<float, width>, 5> partial{};
-            const Index count = std::min(width, columns - left);
-            for (Index row = top; row < std::min(top + height, shared.bottom); ++row) {
-                const float* a = first.at(shared.left + left, row);
-                const float* b = second.at(shared.left + left - x, row - y);
-#pragma omp simd
-                for (Index i = 0; i < count; ++i) {
-                    partial[0][i] += a[i];
-                    partial[1][i] += b[i];
-                    partial[2][i] += a[i] * a[i];
-                    partial[3][i] += b[i] * b[i];
-                    partial[4][i] += a[i] * b[i];
-                }
+        for (Index left = 0; left < columns; left += summed_columns) {
+            ColumnSums partial{};
+            const Index count = std::min(summed_columns, columns - left);
+            const Index bottom = std::min(top + height, shared.bottom);
+            for (Index row = top; row < bottom;) {
+                const Rows a{first.at(shared.left + left, row), first.box.columns()};
+                const Rows b{second.at(shared.left + left - x, row - y), second.box.columns()};
+                row +=
+                    row + 4 <= bottom ? add_rows<4>(a, b, count, partial) : add_rows<1>(a, b, count, partial);
             }
             for (Index i = 0; i < count; ++i) {
                 sums.first += partial[0][i];

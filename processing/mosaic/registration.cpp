@@ -120,8 +120,8 @@ double telling_contrast(std::span<const Seam> seams) {
     return median(contrasts) / 4;
 }
 
-/// Searches again for the pairs that should have matched. True if any now does.
-bool widen(std::vector<Seam>& seams, Index radius, const Matcher& matcher) {
+/// Searches again for the pairs that should have matched.
+void widen(std::vector<Seam>& seams, Index radius, const Matcher& matcher) {
     const double telling = telling_contrast(seams);
     std::vector<Question> questions;
     std::vector<Seam*> asked;
@@ -132,16 +132,13 @@ bool widen(std::vector<Seam>& seams, Index radius, const Matcher& matcher) {
             asked.push_back(&seam);
         }
     }
-    bool gained = false;
     for (std::size_t i = 0; const Match& match : matcher(questions)) {
         Match& old = asked[i++]->match;
         if (match.plausible() &&
             (!old.plausible() || (match.score > old.score && (match.shift - old.shift).length() > 1))) {
             old = match;
-            gained = gained || match.sure();
         }
     }
-    return gained;
 }
 
 std::string failure_of(const Placement& placement) {
@@ -201,14 +198,12 @@ Registration register_tiles(const RegistrationTask& task, const Matcher& matcher
             continue;
         }
         const auto kept_before = std::ranges::count_if(result.placement.seams, &Seam::kept);
-        const bool gained = widen(result.placement.seams, radius, matcher);
+        widen(result.placement.seams, radius, matcher);
         result.placement = place(nominal, result.placement.seams, task.solver);
-        if (std::ranges::count_if(result.placement.seams, &Seam::kept) > kept_before) {
-            result.radius = radius;
-        }
-        if (!gained) {
+        if (std::ranges::count_if(result.placement.seams, &Seam::kept) <= kept_before) {
             break;
         }
+        result.radius = radius;
     }
     if (nominal.size() > 1) {
         result.failure = failure_of(result.placement);

@@ -121,8 +121,10 @@ std::vector<Pin> parse_pins(const TextFile& file, std::span<const std::string> n
         const auto tile_in = [&](std::size_t field) {
             return static_cast<std::size_t>(std::ranges::find(names, fields[field]) - names.begin());
         };
-        const bool is_heading = pins.empty() && (fields.size() < 3 || parse_numbers(fields[2]).empty()) &&
-                                (fields.empty() || tile_in(0) == names.size());
+        const bool is_heading =
+            pins.empty() &&
+            std::ranges::none_of(names, [&](const std::string& name) { return line.contains(name); }) &&
+            (fields.size() < 3 || parse_numbers(fields[2]).empty());
         if (line.starts_with('#') || is_heading) {
             continue;
         }
