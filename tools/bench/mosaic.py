@@ -52,15 +52,16 @@ def stitch(fccd: Path, words: str, cores: int = 1) -> tuple[dict[str, Any], floa
 
 
 def brain(fccd: Path) -> None:
-    heading("54 tiles of 512x512 on one core, whole command, median of 9", "Job", "ms")
+    heading("54 tiles of 512x512 on one core, median of 15", "Job", "Files in to files out, ms", "With start-up, ms")
     for name, words in {
         "registration": "--positions-only",
         "registration, with y flipped": "--positions-only --flip-y",
         "registration by features": "--positions-only --method features",
         "whole job": "",
     }.items():
-        runs = [stitch(fccd, f"{DATA}/microscopy/brain_9x6 {words}")[1] for _ in range(9)]
-        row(name, f"{1000 * statistics.median(runs):.0f}")
+        runs = [stitch(fccd, f"{DATA}/microscopy/brain_9x6 {words}") for _ in range(15)]
+        times = [summary["seconds"] for summary, _, _ in runs], [seconds for _, seconds, _ in runs]
+        row(name, *(f"{1000 * statistics.median(each):.0f}" for each in times))
 
 
 def generate(count: int) -> tuple[Path, np.ndarray]:
