@@ -39,7 +39,8 @@ void sample_row(const TileView& tile, Vector at, std::size_t count, std::vector<
     if (down > 0) {
         below.resize(values.size());
         tile.read(x, y + 1, below);
-        std::ranges::transform(values, below, values.begin(), [&](float a, float b) { return a + down * (b - a); });
+        std::ranges::transform(values, below, values.begin(),
+                               [&](float a, float b) { return a + down * (b - a); });
     }
     for (std::size_t i = 0; right > 0 && i < count; ++i) {
         values[i] += right * (values[i + 1] - values[i]);
@@ -64,7 +65,9 @@ void Canvas::start(const Box& box) {
 void Canvas::add(const TileView& tile, Vector position) {
     const Box box = footprint(tile.box, position) & image_.box;
     const auto weight = [&](double place, Index side) {
-        return blend_ == Blend::mean ? 1 : static_cast<float>(std::min(place + 1, static_cast<double>(side) - place));
+        return blend_ == Blend::mean
+                   ? 1
+                   : static_cast<float>(std::min(place + 1, static_cast<double>(side) - place));
     };
     std::vector<float> across(box.columns());
     for (Index x = box.left; x < box.right; ++x) {

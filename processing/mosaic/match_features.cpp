@@ -32,8 +32,9 @@ std::vector<Box> strongest_windows(const TileView& tile, const Box& overlap) {
             break;
         }
         const Index place = best - strength.values.begin();
-        windows.push_back(
-            Box{0, 0, 1, 1}.moved(box.left + place % box.columns(), box.top + place / box.columns()).grown(window_reach));
+        windows.push_back(Box{0, 0, 1, 1}
+                              .moved(box.left + place % box.columns(), box.top + place / box.columns())
+                              .grown(window_reach));
         const Box taken = windows.back() & box;
         for (Index y = taken.top; y < taken.bottom; ++y) {
             std::fill_n(strength.at(taken.left, y), taken.columns(), 0.0F);
@@ -58,8 +59,10 @@ Match match_features(const TileView& first, const TileView& second, const Search
     std::vector<std::pair<Index, Index>> votes;
     for (const Box& window : strongest_windows(first, first.box.moved(search.expected))) {
         const Patch region = second.crop(window.moved(search.expected * -1).grown(search.radius));
-        const Patch map = correlate(without_mean(first.crop(window)), without_mean(region), shifts, window.area());
-        const auto best = std::ranges::max_element(map.values, {}, [](float ncc) { return std::fmax(ncc, 0.0F); });
+        const Patch map =
+            correlate(without_mean(first.crop(window)), without_mean(region), shifts, window.area());
+        const auto best =
+            std::ranges::max_element(map.values, {}, [](float ncc) { return std::fmax(ncc, 0.0F); });
         if (const Index place = best - map.values.begin(); *best >= least_ncc) {
             votes.emplace_back(shifts.left + place % shifts.columns(), shifts.top + place / shifts.columns());
         }

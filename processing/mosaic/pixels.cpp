@@ -74,8 +74,9 @@ std::array<float, radius + 1> gaussian(double sigma) {
 
 /// Row `y`, counted from 0, of the blurred patch, whose edge pixels repeat. `line` is scratch.
 template <std::size_t taps>
-[[gnu::always_inline]] inline void blur_row(const Patch& patch, Index y, const std::array<float, taps> weights,
-                                            std::vector<float>& line, float* __restrict out) {
+[[gnu::always_inline]] inline void blur_row(const Patch& patch, Index y,
+                                            const std::array<float, taps> weights, std::vector<float>& line,
+                                            float* __restrict out) {
     constexpr Index radius = taps - 1;
     const Index columns = patch.box.columns();
     line.resize(columns + 2 * radius);
