@@ -36,6 +36,7 @@ private:
     std::uint64_t planes_ = 0;
     std::vector<double> sums_;
     std::vector<float> least_;
+    std::vector<float> greatest_;
 };
 
 }  // namespace fccd::mosaic

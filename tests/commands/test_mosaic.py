@@ -130,7 +130,10 @@ def test_every_plane_of_every_channel_is_corrected_and_placed(source):
     )
     stacks = np.array(scan.tiles, float)
     sample = stacks.max(axis=1) if source == "auto" else stacks.reshape(-1, *stacks.shape[2:])
-    flats, offsets = sample.mean(axis=0), sample.min(axis=0)
+    sample = np.sort(sample, axis=0)
+    offsets = sample[0]
+    sample[-1] = np.minimum(sample[-1], offsets + 3 * (sample[:-1].mean(axis=0) - offsets))
+    flats = sample.mean(axis=0)
     if source == "frames":
         flats, offsets = np.array([3000 * vignette(size)] * 2), np.full(flats.shape, 100)
         tifffile.imwrite("flat.tif", flats[0].astype(np.float32))

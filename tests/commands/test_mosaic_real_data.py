@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.ndimage
 import tifffile
 from harness import fccd
 from mosaic_scenes import cut, distances, pixels, positions
@@ -94,6 +95,10 @@ def test_corrected_tiles_agree_where_they_overlap(brain):
         b = tiles[pair["b"]][max(-y, 0) : 512 - y, max(-x, 0) : 512 - x]
         steps += [np.abs(a - b).mean() / ((a + b) / 2).mean()] if float(pair["ncc"]) >= 0.9 else []
     assert np.median(steps) < 0.07
+
+    # Some tiles have a saturated speck, of which the bright tiles must show no dark copy.
+    typical = np.percentile(list(tiles.values()), 75, axis=0).reshape(32, 16, 32, 16).mean(axis=(1, 3))
+    assert (typical / scipy.ndimage.median_filter(typical, 7, mode="nearest")).min() > 0.93
 
 
 def test_two_tiles_are_placed_from_their_ome_positions(reference_data):
