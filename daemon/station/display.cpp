@@ -38,7 +38,7 @@ Display::Display(Board& board, const Setup& setup) : board_{board}, view_{board,
 }
 
 void Display::offer(const FrameForms& forms, const Geometry& geometry, std::uint64_t id, bool last) {
-    view_.offer(forms, geometry, id, last);
+    const std::shared_ptr<const Snapshot> copied = view_.offer(forms, geometry, id, last);
     const ReducedFrame& raw = forms[Storage::raw];
     const auto now = std::chrono::steady_clock::now();
     if (!last && (busy_ || now < next_ || raw.status == FrameStatus::missing)) {
@@ -46,7 +46,7 @@ void Display::offer(const FrameForms& forms, const Geometry& geometry, std::uint
     }
     next_ = now + 100ms;
     busy_ = true;
-    thread_.post([this, snapshot = Snapshot::of(raw, geometry, id)] {
+    thread_.post([this, snapshot = copied ? copied : Snapshot::of(raw, geometry, id)] {
         busy_ = false;
         if (board_.on("cam1:ArrayCallbacks")) {
             show(snapshot);

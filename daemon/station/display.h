@@ -16,7 +16,6 @@ public:
     void offer(const FrameForms& forms, const Geometry& geometry, std::uint64_t id, bool last);
     /// Waits until what was offered is on the board.
     void finish() {
-        view_.finish_run();
         thread_.call([] {});
     }
 

@@ -1,5 +1,6 @@
 #include "daemon/station/view_feed.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "daemon/station/view_channels.h"
@@ -16,82 +17,98 @@ constexpr std::uint64_t most_frames_in_part = 65536;
 
 }  // namespace
 
+void ViewFeed::PartSum::clear() {
+    if (std::exchange(frames, 0) > 0) {
+        std::ranges::fill(values, 0);
+    }
+}
+
 ViewFeed::ViewFeed(Board& board, const Setup& setup)
-    : board_{board}, setup_{setup}, thread_{250ms, [this] { show_setup(); }} {
+    : board_{board}, setup_{setup}, thread_{250ms, [this] {
+                                                show_setup();
+                                                show_sum();
+                                            }} {
     board.on_command("View1:SumReset", [this](bool reset) {
         if (reset) {
             board_.set_command("View1:SumReset", true);
-            thread_.post([this] {
-                clear_sum();
-                board_.set_command("View1:SumReset", false);
-            });
+            restart_sum();
+            board_.set_command("View1:SumReset", false);
         }
     });
 }
 
 void ViewFeed::start_run() {
     frame_index_ = 0;
-    thread_.post([this] {
-        show_setup();
-        clear_sum();
-    });
+    restart_sum();
+    thread_.post([this] { show_setup(); });
 }
 
-void ViewFeed::offer(const FrameForms& forms, const Geometry& geometry, std::uint64_t id, bool last) {
+std::shared_ptr<const Snapshot> ViewFeed::offer(const FrameForms& forms, const Geometry& geometry,
+                                                std::uint64_t id, bool last) {
     const auto now = std::chrono::steady_clock::now();
     const std::uint64_t index = frame_index_++;
-    if (const ReducedFrame& sparse = forms[Storage::sparse]; sparse.status != FrameStatus::missing) {
-        part_.values.resize(geometry.pixels());
-        part_.columns = geometry.columns();
-        for (std::size_t i = 0; i < sparse.index.size(); ++i) {
-            part_.values[sparse.index[i]] += sparse.intensity[i];
-        }
-        if (++part_.frames == most_frames_in_part || now >= next_sum_) {
-            next_sum_ = now + sum_interval;
-            hand_over_sum();
-        }
-    }
-
+    add_to_sum(forms[Storage::sparse], geometry);
     const ReducedFrame& raw = forms[Storage::raw];
     if (!last && (busy_ || now < next_frame_ || raw.status == FrameStatus::missing)) {
-        return;
+        return nullptr;
     }
     next_frame_ = std::max(next_frame_ + frame_interval, now);
     busy_ = true;
-    thread_.post([this, index, snapshot = Snapshot::of(raw, geometry, id)] {
+    std::shared_ptr<const Snapshot> snapshot = Snapshot::of(raw, geometry, id);
+    thread_.post([this, index, snapshot] {
         busy_ = false;
         show_frame(board_, snapshot, index);
     });
+    return snapshot;
 }
 
-void ViewFeed::finish_run() {
-    hand_over_sum();
-}
-
-void ViewFeed::hand_over_sum() {
-    if (part_.frames > 0) {
-        thread_.post([this, part = std::exchange(part_, {})] { show_sum(part); });
+void ViewFeed::add_to_sum(const ReducedFrame& sparse, const Geometry& geometry) {
+    const std::scoped_lock lock{mutex_};
+    if (sparse.status == FrameStatus::missing || part_.frames == most_frames_in_part) {
+        return;
+    }
+    part_.values.resize(geometry.pixels());
+    part_.columns = geometry.columns();
+    ++part_.frames;
+    for (std::size_t i = 0; i < sparse.index.size(); ++i) {
+        part_.values[sparse.index[i]] += sparse.intensity[i];
     }
 }
 
-void ViewFeed::show_sum(const PartSum& part) {
-    if (!dark_shown_) {
-        return;  // nothing was thresholded
-    }
-    sum_.resize(part.values.size());
-    for (std::size_t pixel = 0; pixel < sum_.size(); ++pixel) {
-        sum_[pixel] += part.values[pixel];
-    }
-    frames_in_sum_ += part.frames;
-    board_.set_count("View1:SumFrames_RBV", frames_in_sum_);
-    board_.set_array("View1:Sum", {part.columns, sum_.size() / part.columns, {sum_.begin(), sum_.end()}});
+void ViewFeed::restart_sum() {
+    const std::scoped_lock lock{mutex_};
+    part_.clear();
+    restarted_ = true;
 }
 
-void ViewFeed::clear_sum() {
-    sum_.clear();
-    frames_in_sum_ = 0;
-    board_.set_count("View1:SumFrames_RBV", 0);
-    board_.set_array("View1:Sum", {});
+void ViewFeed::show_sum() {
+    if (std::chrono::steady_clock::now() < next_sum_) {
+        return;
+    }
+    next_sum_ = std::chrono::steady_clock::now() + sum_interval;
+    std::unique_lock lock{mutex_};
+    std::swap(part_, spare_);
+    const bool restarted = std::exchange(restarted_, false);
+    lock.unlock();
+    if (restarted) {
+        sum_.clear();
+        frames_in_sum_ = 0;
+    }
+    // Without a dark, nothing was thresholded.
+    const bool grown = spare_.frames > 0 && dark_shown_;
+    if (grown) {
+        sum_.resize(spare_.values.size());
+        std::ranges::transform(sum_, spare_.values, sum_.begin(), std::plus{});
+        frames_in_sum_ += spare_.frames;
+    }
+    if (grown || restarted) {
+        board_.set_count("View1:SumFrames_RBV", frames_in_sum_);
+        board_.set_array("View1:Sum",
+                         grown
+                             ? Image{spare_.columns, sum_.size() / spare_.columns, {sum_.begin(), sum_.end()}}
+                             : Image{});
+    }
+    spare_.clear();
 }
 
 void ViewFeed::show_setup() {

@@ -13,9 +13,10 @@ public:
 
     // From one thread.
     void start_run();
-    /// Adds the frame to the sum, and takes a copy if it is time for one, or if `last` is set.
-    void offer(const FrameForms& forms, const Geometry& geometry, std::uint64_t id, bool last);
-    void finish_run();
+    /// Adds the frame to the sum. Takes a copy if it is time for one, or if `last` is set, and returns that
+    /// or null.
+    std::shared_ptr<const Snapshot> offer(const FrameForms& forms, const Geometry& geometry, std::uint64_t id,
+                                          bool last);
 
 private:
     /// Of the frames since the sum was last shown. Narrow, so that it stays in the cache.
@@ -23,11 +24,14 @@ private:
         std::vector<std::uint32_t> values{};
         std::size_t columns = 0;
         std::uint64_t frames = 0;
+
+        void clear();
     };
 
-    void hand_over_sum();
-    void show_sum(const PartSum& part);
-    void clear_sum();
+    void add_to_sum(const ReducedFrame& sparse, const Geometry& geometry);
+    void restart_sum();
+    /// On the thread's own time, so that the end of a run never waits for it.
+    void show_sum();
     void show_setup();
 
     Board& board_;
@@ -35,11 +39,15 @@ private:
 
     std::uint64_t frame_index_ = 0;
     std::chrono::steady_clock::time_point next_frame_;
-    std::chrono::steady_clock::time_point next_sum_;
-    PartSum part_;
     std::atomic<bool> busy_ = false;
 
+    std::mutex mutex_;
+    PartSum part_;
+    bool restarted_ = false;
+
     // Of `thread_`.
+    PartSum spare_;
+    std::chrono::steady_clock::time_point next_sum_;
     std::vector<double> sum_;
     std::uint64_t frames_in_sum_ = 0;
     std::shared_ptr<const Dark> dark_shown_;
