@@ -34,7 +34,9 @@ public:
 
     template <typename T = QWidget>
     [[nodiscard]] T& find(const QString& name) const {
-        for (QObject* child : window->findChildren<QObject*>(name)) {
+        // The centre first, as the panels have image panes too.
+        for (QObject* child :
+             window->centralWidget()->findChildren<QObject*>(name) + window->findChildren<QObject*>(name)) {
             if (auto* found = dynamic_cast<T*>(child)) {
                 return *found;
             }
