@@ -1,3 +1,4 @@
+#include <QSettings>
 #include <fstream>
 
 #include "processing/io/store/pyramid_writer.h"
@@ -66,6 +67,7 @@ TEST(PyramidWindow, RefinesWhatIsInViewAndMarksWeakSeams) {
 
 TEST(PyramidWindow, NamesADamagedChunk) {
     const ScratchFolder folder;
+    QSettings{}.clear();  // a remembered size could call for another level
     write_image(folder / "x.zarr");
     std::ofstream{folder / "x.zarr/1/0/0/1"} << "cut short";
     const Driver driver{{.file = folder / "x.zarr"}};
