@@ -112,14 +112,8 @@ void FileStation::show_state() {
     show_counters(*this, state.counters);
     set_count("File1:Frames_RBV", frames);
     set_on("File1:Growing_RBV", growing_);
-    if (!state.end_reason.empty()) {
-        set("File1:Ending_RBV", state.end_reason, state.complete ? Alarm::none : Alarm::minor);
-    } else if (growing_) {
-        set("File1:Ending_RBV", std::string{"it is still being written"});
-    } else {
-        set("File1:Ending_RBV", std::string{"its writer was killed; close it with fccd repair"},
-            Alarm::minor);
-    }
+    const bool sound = state.end_reason.empty() ? growing_ : state.complete;
+    set("File1:Ending_RBV", state.ending(growing_), sound ? Alarm::none : Alarm::minor);
     if (const double seconds = frames > 1 ? run_->timestamp(frames - 1) - run_->timestamp(0) : 0;
         seconds > 0) {
         set("File1:Rate_RBV", static_cast<double>(frames - 1) / seconds);

@@ -50,13 +50,6 @@ std::shared_ptr<Buffer> letter_with(const auto&... values) {
     return buffer;
 }
 
-/// Visits each array of a share's result.
-void for_each_part(xpcs::Analysis::Partial& partial, const auto& visit) {
-    visit(partial.sums.by_bin);
-    visit(partial.sums.by_pixel);
-    std::ranges::for_each(partial.two_time, [&](auto& map) { visit(map.correlation.values); });
-}
-
 xpcs::Options options_for(const Settings& settings, xpcs::Shape shape,
                           std::span<const std::uint32_t> bad_pixels, xpcs::Share share) {
     auto options = xpcs::Options::from(settings, shape, bad_pixels, share);
@@ -111,7 +104,7 @@ private:
         } else if (letter.subject == result_subject) {
             xpcs::Analysis::Partial partial = analysis_->partial(from_bytes<bool>(bytes));
             const auto answer = letter_with(serial_);
-            for_each_part(partial, [&](const auto& values) { put_list(*answer, std::span{values}); });
+            partial.for_each_array([&](const auto& values) { put_list(*answer, std::span{values}); });
             mailbox_.send({letter.peer, result_subject, answer});
         } else {
             analysis_.reset();
@@ -201,7 +194,7 @@ xpcs::Result SharedAnalysis::result(bool last) {
         if (const auto answer = next_answer()) {
             std::span<const std::byte> bytes = answer->bytes().subspan(sizeof serial_);
             // Each value is zero in all shares but one, so the sum is exact.
-            for_each_part(whole, [&]<typename List>(List& values) {
+            whole.for_each_array([&]<typename List>(List& values) {
                 const auto share = take_list<List>(bytes);
                 if (share.size() != values.size()) {
                     throw Error{"the ranks have read different qmaps. Put the file where every host sees it"};

@@ -28,6 +28,15 @@ struct RunState {
     bool complete = false;
     /// Why the run ended, in a sentence. Empty while it goes on, and after a kill.
     std::string end_reason{};
+
+    /// The reason, or why there is none.
+    [[nodiscard]] std::string ending(bool being_written) const {
+        if (!end_reason.empty()) {
+            return end_reason;
+        }
+        return being_written ? "it is still being written"
+                             : "its writer was killed; close it with fccd repair";
+    }
 };
 
 }  // namespace fccd

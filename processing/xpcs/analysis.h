@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "processing/fastccd/reduced_frame.h"
@@ -19,6 +20,13 @@ public:
     struct Partial {
         MultiTauSums sums;
         std::vector<TwoTimeMap> two_time;
+
+        /// Visits the arrays that are added across shares.
+        void for_each_array(const auto& visit) {
+            visit(sums.by_bin);
+            visit(sums.by_pixel);
+            std::ranges::for_each(two_time, [&](auto& map) { visit(map.correlation.values); });
+        }
     };
 
     explicit Analysis(Options options);

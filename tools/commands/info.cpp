@@ -31,12 +31,7 @@ void describe_run(const RunReader& run, const std::filesystem::path& path, Summa
     summary.add("storage", std::string{name_of(run.storage())});
     summary.add("geometry", run.geometry().text());
     summary.add("complete", state.complete);
-    std::string end_reason = state.end_reason;
-    if (end_reason.empty()) {
-        end_reason = OutputFile::is_being_written(path) ? "it is still being written"
-                                                        : "its writer was killed; close it with fccd repair";
-    }
-    summary.add("end_reason", end_reason);
+    summary.add("end_reason", state.ending(OutputFile::is_being_written(path)));
     summary.add("frames", run.frames());
     if (run.frames() > 0) {
         summary.add("start_time", format_time(run.timestamp(0)));

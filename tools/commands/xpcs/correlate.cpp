@@ -186,11 +186,7 @@ Summary run_xpcs(const Invocation& call) {
 
     xpcs::Analysis::Partial partial;
     engine.together([&] { partial = analysis->partial(/*last=*/true); });
-    gather(engine, partial.sums.by_bin);
-    gather(engine, partial.sums.by_pixel);
-    for (xpcs::TwoTimeMap& map : partial.two_time) {
-        gather(engine, map.correlation.values);
-    }
+    partial.for_each_array([&engine](auto& values) { gather(engine, values); });
     if (!engine.runs_sink()) {
         return {};
     }
