@@ -10,7 +10,7 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   - clang-tools=22.1
-  - clang-22  # the built-in headers that clang-tidy needs
+  - clang-22  # the built-in headers that clang-tidy needs, and the fuzzer
   - perl=5  # EPICS generates code with it
   # Libraries
   - mpich=5.0
@@ -34,6 +34,11 @@ dependencies:
   - libdeflate=1.25
   - isa-l=2.32
   - fftw=3.3
+  - libcurl=8
+  - libjpeg-turbo=3
+  - libarchive=3.8
+  - nanobind=2.12
+  - cloudpickle=3.1
   - cli11=2.7
   - tomlplusplus=3.3
   - nlohmann_json=3.12
@@ -42,6 +47,7 @@ dependencies:
   - python=3.12
   - numpy=2.5
   - scipy=1.18
+  - scikit-image=0.26
   - h5py=3.16
   - hdf5plugin=6.0
   - fabio=2025.10

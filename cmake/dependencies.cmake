@@ -1,6 +1,7 @@
 # Qt asks for this too, which would otherwise change every flag at the second configure.
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(HDF5 1.14 REQUIRED COMPONENTS C)
 find_package(HighFive 3 REQUIRED)
@@ -26,6 +27,7 @@ endfunction()
 
 import_library(asio boost/asio.hpp)
 import_library(blosc blosc.h blosc)
+import_library(curl curl/curl.h curl)
 import_library(deflate libdeflate.h deflate)
 import_library(fftw fftw3.h fftw3f)
 import_library(isal isa-l/igzip_lib.h isal)

@@ -22,7 +22,6 @@ add_library(fccd_gui STATIC
   replay_dialog.cpp
   run_bar.cpp
   station_window.cpp
-  viewer.cpp
   widgets/colour_scale.cpp
   widgets/curve.cpp
   widgets/export.cpp
@@ -40,4 +39,9 @@ add_library(fccd_gui STATIC
 target_compile_definitions(fccd_gui PUBLIC QT_NO_KEYWORDS)
 # So that the loops over pixels, which choose between floats, are vectorised.
 set_source_files_properties(camera_images.cpp widgets/colour_scale.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-target_link_libraries(fccd_gui PUBLIC fccd_daemon fccd_laue fccd_mosaic PRIVATE Qt6::Widgets Qt6::Charts)
+target_link_libraries(fccd_gui PUBLIC fccd_library PRIVATE Qt6::Widgets Qt6::Charts)
+
+# Loaded only when a window is wanted, so that other commands do not wait for Qt.
+add_library(fccd_viewer MODULE viewer.cpp)
+target_link_libraries(fccd_viewer PRIVATE fccd_gui Qt6::Widgets)
+target_link_options(fccd_viewer PRIVATE LINKER:--no-undefined)

@@ -20,7 +20,9 @@ namespace fccd::gui {
 
 using namespace std::chrono_literals;
 
-struct Viewer::Shared {
+namespace {
+
+struct Shared {
     ViewerOptions options;
     std::promise<void> opened{};
     bool is_open = false;
@@ -37,8 +39,6 @@ struct Viewer::Shared {
     }
 };
 
-namespace {
-
 constexpr std::string_view without_display =
     "Run fccd serve without --gui, and fccd view --attach PREFIX where there is a display. For a picture of "
     "a file, "
@@ -49,7 +49,7 @@ std::atomic<bool> qt_abandoned = false;
 /// Xlib and some versions of Qt call exit() when the display goes. The first thing that exit() does is to
 /// destroy the calling thread's variables, and this one then never returns.
 thread_local struct Lifeline {
-    Viewer::Shared* viewer = nullptr;
+    Shared* viewer = nullptr;
 
     Lifeline() = default;
     Lifeline(const Lifeline&) = delete;
@@ -115,7 +115,7 @@ void take_screenshot(Window& window, const ViewerOptions& options) {
                  options.overwrite);
 }
 
-void run_application(Viewer::Shared& shared) {
+void run_application(Shared& shared) {
     const ViewerOptions& options = shared.options;
     const bool unseen = !options.screenshot.empty();
     std::array<std::string, 3> words{"fccd", "-platform", "offscreen"};
@@ -148,9 +148,21 @@ void run_application(Viewer::Shared& shared) {
     delete_windows();
 }
 
-}  // namespace
+class QtViewer final : public Viewer {
+public:
+    explicit QtViewer(ViewerOptions options);
+    ~QtViewer() override { finish(); }
+    QtViewer(const QtViewer&) = delete;
+    QtViewer& operator=(const QtViewer&) = delete;
 
-Viewer::Viewer(ViewerOptions options) : shared_{std::make_shared<Shared>(std::move(options))} {
+    void wait(const StopFlag& stop) override;
+    DisplayFigures finish() override;
+
+private:
+    std::shared_ptr<Shared> shared_;
+};
+
+QtViewer::QtViewer(ViewerOptions options) : shared_{std::make_shared<Shared>(std::move(options))} {
     if (shared_->options.screenshot.empty() &&
         std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                             qEnvironmentVariableIsEmpty)) {
@@ -173,11 +185,7 @@ Viewer::Viewer(ViewerOptions options) : shared_{std::make_shared<Shared>(std::mo
     opened.get();
 }
 
-Viewer::~Viewer() {
-    finish();
-}
-
-void Viewer::wait(const StopFlag& stop) {
+void QtViewer::wait(const StopFlag& stop) {
     while (!stop) {
         if (shared_->end.wait_for(100ms) == std::future_status::ready) {
             shared_->end.get();
@@ -186,7 +194,7 @@ void Viewer::wait(const StopFlag& stop) {
     }
 }
 
-DisplayFigures Viewer::finish() {
+DisplayFigures QtViewer::finish() {
     shared_->closing = true;
     if (qt_abandoned || shared_->end.wait_for(5s) != std::future_status::ready) {
         qt_abandoned = true;
@@ -195,8 +203,11 @@ DisplayFigures Viewer::finish() {
     return shared_->figures;
 }
 
-bool Viewer::abandoned() {
-    return qt_abandoned;
-}
+}  // namespace
+
+extern "C" const ViewerModule fccd_viewer{.open = [](ViewerOptions options) -> std::unique_ptr<Viewer> {
+                                              return std::make_unique<QtViewer>(std::move(options));
+                                          },
+                                          .abandoned = [] { return qt_abandoned.load(); }};
 
 }  // namespace fccd::gui

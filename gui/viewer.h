@@ -40,25 +40,21 @@ struct ViewerOptions {
 /// on. A process can have one, once.
 class Viewer {
 public:
-    /// Returns once the window is open. Throws InputError if there is no display, or if the file cannot be
-    /// shown.
-    explicit Viewer(ViewerOptions options);
-    ~Viewer();
-    Viewer(const Viewer&) = delete;
-    Viewer& operator=(const Viewer&) = delete;
+    virtual ~Viewer() = default;
 
     /// Waits until the last window is closed, or until `stop` is set. Throws Error if the viewer broke down.
-    void wait(const StopFlag& stop);
+    virtual void wait(const StopFlag& stop) = 0;
     /// Closes the windows.
-    DisplayFigures finish();
+    virtual DisplayFigures finish() = 0;
+};
 
+/// What the viewer's module exports, as `fccd_viewer`.
+struct ViewerModule {
+    /// Returns once the window is open. Throws InputError if there is no display, or if the file cannot be
+    /// shown.
+    std::unique_ptr<Viewer> (*open)(ViewerOptions options);
     /// Whether Qt was left in mid-step. The process must then end without running destructors.
-    [[nodiscard]] static bool abandoned();
-
-    struct Shared;
-
-private:
-    std::shared_ptr<Shared> shared_;
+    bool (*abandoned)();
 };
 
 }  // namespace fccd::gui

@@ -1,4 +1,5 @@
 add_library(fccd_mpifccd STATIC
+  graph_job.cpp
   link.cpp
   mailbox.cpp
   mpifccd.cpp

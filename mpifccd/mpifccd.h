@@ -14,6 +14,7 @@ namespace fccd {
 
 class Link;
 class Mailbox;
+class TaskGraph;
 
 /// A rank died or hung. No further call on the engine will work: save what there is, and exit.
 class RankLost : public Error {
@@ -44,6 +45,16 @@ struct StreamJob {
     const StopFlag* stop = nullptr;
 };
 
+/// How one `MPIFCCD::run` goes.
+struct GraphJob {
+    /// Gets the share of the work that is done, from 0 to 1, on the sink rank.
+    std::function<void(double)> progress{};
+    /// The longest that a rank may be silent.
+    std::chrono::duration<double> deadline{60};
+    /// Set on any rank, this ends the job with an error.
+    const StopFlag* stop = nullptr;
+};
+
 /// Runs source ► stage ► ordered sink across the ranks of an MPI job. It knows nothing of what items hold.
 ///
 /// Rank 0 runs the source, rank 1 the sink, and every rank the stage; a rank alone plays all three.
@@ -67,6 +78,9 @@ public:
 
     /// Returns once every item is with the sink. What the source or the sink threw is thrown on every rank.
     void stream(const StreamJob& job);
+
+    /// Runs the tasks of a graph that every rank has built alike. What one throws is thrown on every rank.
+    void run(const TaskGraph& graph, const GraphJob& job = {});
 
     /// Runs `step`. If it throws on any rank, that error is thrown on all, so that they stay in step.
     void together(const std::function<void()>& step);

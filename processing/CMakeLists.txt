@@ -1,21 +1,29 @@
 add_library(fccd_core STATIC
   core/buffer.cpp
   core/colour_map.cpp
+  core/graph_runner.cpp
   core/least_squares.cpp
   core/log.cpp
   core/measure.cpp
+  core/module.cpp
   core/parameter_table.cpp
+  core/parameters_features.cpp
   core/parameters_laue.cpp
   core/parameters_mosaic.cpp
+  core/parameters_render.cpp
+  core/parameters_volume.cpp
   core/parameters_warp.cpp
   core/parameters_xpcs.cpp
   core/settings.cpp
   core/settings_file.cpp
+  core/spill_file.cpp
+  core/task_graph.cpp
   core/task_thread.cpp
+  core/team.cpp
   core/text.cpp)
 target_include_directories(fccd_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fccd_core PUBLIC FCCD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(fccd_core PUBLIC Threads::Threads PRIVATE Eigen3::Eigen tomlplusplus::tomlplusplus)
+target_link_libraries(fccd_core PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS} Eigen3::Eigen tomlplusplus::tomlplusplus)
 
 add_library(fccd_io STATIC
   io/blosc_filter.cpp
@@ -66,3 +74,6 @@ add_subdirectory(xpcs)
 add_subdirectory(laue)
 add_subdirectory(mosaic)
 add_subdirectory(warp)
+add_subdirectory(volume)
+add_subdirectory(render)
+add_subdirectory(features)

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 add_executable(fccd_tests
@@ -19,19 +18,21 @@ target_link_libraries(fccd_tests PRIVATE fccd_emulator GTest::gtest_main GTest::
 gtest_discover_tests(fccd_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 
 # The same tests on each number of ranks.
-add_executable(fccd_engine_tests mpifccd/engine_test.cpp)
-target_link_libraries(fccd_engine_tests PRIVATE fccd_mpifccd GTest::gmock)
-add_test(NAME Engine.Alone COMMAND fccd_engine_tests)
-foreach(ranks 2 3 4)
-  add_test(NAME Engine.On${ranks}Ranks COMMAND ${FCCD_MPIEXEC} -n ${ranks} $<TARGET_FILE:fccd_engine_tests>)
-  set_tests_properties(Engine.On${ranks}Ranks PROPERTIES ENVIRONMENT UCX_TLS=self,sm TIMEOUT 120)
+foreach(part engine graph)
+  add_executable(fccd_${part}_tests mpifccd/${part}_test.cpp)
+  target_link_libraries(fccd_${part}_tests PRIVATE fccd_mpifccd GTest::gmock_main)
+  add_test(NAME Engine.${part}.Alone COMMAND fccd_${part}_tests)
+  foreach(ranks 2 3 4)
+    add_test(NAME Engine.${part}.On${ranks}Ranks COMMAND ${FCCD_MPIEXEC} -n ${ranks} $<TARGET_FILE:fccd_${part}_tests>)
+    set_tests_properties(Engine.${part}.On${ranks}Ranks PROPERTIES ENVIRONMENT UCX_TLS=self,sm TIMEOUT 120)
+  endforeach()
 endforeach()
 
 # The commands as users run them, checked with NumPy, h5py and fabio.
 file(GLOB command_tests CONFIGURE_DEPENDS commands/test_*.py)
 foreach(file ${command_tests})
   cmake_path(GET file STEM name)
-  add_test(NAME Commands.${name} COMMAND Python3::Interpreter -m pytest ${file})
+  add_test(NAME Commands.${name} COMMAND Python::Interpreter -m pytest ${file})
   set_tests_properties(Commands.${name} PROPERTIES ENVIRONMENT "FCCD=$<TARGET_FILE:fccd>;EPICS_BASE=${EPICS_BASE}"
     TIMEOUT 900)
 endforeach()
@@ -40,3 +41,5 @@ add_subdirectory(xpcs)
 add_subdirectory(laue)
 add_subdirectory(mosaic)
 add_subdirectory(warp)
+add_subdirectory(volume)
+add_subdirectory(features)

@@ -3,11 +3,11 @@
 #include <csignal>
 
 #include "epics/network.h"
-#include "gui/viewer.h"
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
 #include "tools/command_line.h"
 #include "tools/supervisor.h"
+#include "tools/viewer_module.h"
 
 namespace fccd {
 namespace {
@@ -105,7 +105,7 @@ ExitStatus run(std::span<char*> arguments) {
 int main(int argc,
          char** argv) {  // NOLINT(bugprone-exception-escape): only if the error itself cannot be printed
     const auto status = static_cast<int>(fccd::run({argv, static_cast<std::size_t>(argc)}));
-    if (fccd::gui::Viewer::abandoned()) {
+    if (fccd::viewer_abandoned()) {
         std::fflush(nullptr);
         std::_Exit(status);
     }

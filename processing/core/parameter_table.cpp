@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "processing/core/parameter_parts.h"
 #include "processing/core/text.h"
 
 namespace fccd {
@@ -11,7 +12,8 @@ namespace {
 using enum Parameter::Type;
 
 constexpr std::string_view camera = "dark replay acquire emulate serve";
-constexpr std::string_view engine = "dark replay acquire serve xpcs laue.index mosaic warp";
+constexpr std::string_view engine = "dark replay acquire serve xpcs laue.index mosaic warp volume features";
+constexpr std::string_view imaging = "mosaic warp volume.convert volume.filter volume.align";
 constexpr std::string_view jobs = "dark replay acquire";
 constexpr std::string_view runs = "replay acquire";
 constexpr std::string_view reducing = "replay acquire serve";
@@ -95,12 +97,12 @@ constexpr auto table = std::to_array<Parameter>({
 
     {"report", "xpcs average", path, "", "", "", "Also draw the result on one page, as this PNG file."},
 
-    {"out", "mosaic warp", path, "", "", "", "The image to write: OME-Zarr if it ends in .zarr, and OME-TIFF if in .tif."},
-    {"overwrite", "mosaic warp", flag, "false", "", "", "Replace the output if it exists."},
-    {"zarr_version", "mosaic warp", choice, "0.4", "0.4|0.5", "", "The version of OME-Zarr to write. Older programs read only 0.4."},
-    {"compression", "mosaic warp", choice, "fast", "fast|none", "", "With fast, zstd in Zarr and Deflate in TIFF."},
+    {"out", imaging, path, "", "", "", "The image to write: OME-Zarr if it ends in .zarr, and OME-TIFF if in .tif."},
+    {"overwrite", imaging, flag, "false", "", "", "Replace the output if it exists."},
+    {"zarr_version", imaging, choice, "0.4", "0.4|0.5", "", "The version of OME-Zarr to write. Older programs read only 0.4."},
+    {"compression", imaging, choice, "fast", "fast|none", "", "With fast, zstd in Zarr and Deflate in TIFF."},
     {"chunk", "mosaic warp", integer, "512", "16..4096", "pixels", "The side of the output's chunks. A multiple of 16."},
-    {"memory", "mosaic warp", text, "2GiB", "SIZE", "", "The most memory for each rank, as in 512MiB or 4GB."},
+    {"memory", "mosaic warp volume", text, "2GiB", "SIZE", "", "The most memory for each rank, as in 512MiB or 4GB."},
 
     {"to", "export", choice, "", "dense|tiff|imm|png", "", "The format: dense HDF5, a TIFF stack, sparse IMM, or a picture of the mean image."},
     {"listen", "doctor", text, "127.0.0.1:49201", "IP:PORT", "", "The address whose network interface to check."},
@@ -140,7 +142,8 @@ std::span<const Parameter> parameter_table() {
     static const std::vector<Parameter> all = [] {
         std::vector<Parameter> joined{table.begin(), table.end()};
         for (const std::span<const Parameter> part :
-             {xpcs_parameters(), laue_parameters(), mosaic_parameters(), warp_parameters()}) {
+             {xpcs_parameters(), laue_parameters(), mosaic_parameters(), warp_parameters(),
+              volume_parameters(), render_parameters(), features_parameters()}) {
             joined.insert(joined.end(), part.begin(), part.end());
         }
         return joined;

@@ -35,10 +35,5 @@ struct Parameter {
 };
 
 [[nodiscard]] std::span<const Parameter> parameter_table();
-// The parts of it that have a file of their own.
-[[nodiscard]] std::span<const Parameter> xpcs_parameters();
-[[nodiscard]] std::span<const Parameter> laue_parameters();
-[[nodiscard]] std::span<const Parameter> mosaic_parameters();
-[[nodiscard]] std::span<const Parameter> warp_parameters();
 
 }  // namespace fccd

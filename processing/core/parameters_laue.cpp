@@ -1,6 +1,6 @@
 #include <array>
 
-#include "processing/core/parameter_table.h"
+#include "processing/core/parameter_parts.h"
 
 namespace fccd {
 namespace {

@@ -161,7 +161,7 @@ std::vector<Result> Stitcher::for_pairs(std::string_view doing, std::span<const 
             }
         },
         [&](std::span<const std::byte> result) { bytes.insert(bytes.end(), result.begin(), result.end()); });
-    team_.share(bytes);
+    share(team_, bytes);
     std::vector<Result> results(pairs.size());
     std::span<const std::byte> rest = bytes;
     for (const std::span<const std::size_t> block : blocks) {
@@ -269,7 +269,7 @@ void Stitcher::settle_estimates() {
             illumination_[c] = std::format("none: fewer than {} tiles", least_tiles_for_illumination);
             continue;
         }
-        Correction estimate = std::move(sums_[c]).finish(std::bind_front(&Team::combine, &team_));
+        Correction estimate = std::move(sums_[c]).finish(std::bind_front(combine, std::ref(team_)));
         if (wanted == "auto" && holds_the_specimen(estimate, set_.layout.shape.x)) {
             illumination_[c] = "none: the specimen is too sparse";
             continue;

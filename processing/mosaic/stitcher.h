@@ -3,10 +3,10 @@
 #include <set>
 
 #include "processing/core/settings.h"
+#include "processing/core/team.h"
 #include "processing/mosaic/illumination.h"
 #include "processing/mosaic/memory_plan.h"
 #include "processing/mosaic/registration.h"
-#include "processing/mosaic/team.h"
 #include "processing/mosaic/tile_cache.h"
 
 namespace fccd::mosaic {

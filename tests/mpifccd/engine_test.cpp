@@ -209,8 +209,3 @@ TEST_F(Engine, AStageThatHangsEndsTheJobAndIsNamed) {
 
 }  // namespace
 }  // namespace fccd
-
-int main(int argc, char** argv) {
-    testing::InitGoogleTest(&argc, argv);
-    return RUN_ALL_TESTS();
-}

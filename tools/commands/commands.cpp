@@ -29,7 +29,8 @@ std::span<const Command> commands() {
     static const std::vector<Command> all = [] {
         std::vector<Command> joined{camera_commands.begin(), camera_commands.end()};
         for (const std::span<const Command> part :
-             {xpcs_commands(), laue_commands(), mosaic_commands(), warp_commands()}) {
+             {xpcs_commands(), laue_commands(), mosaic_commands(), warp_commands(), volume_commands(),
+              render_commands(), features_commands()}) {
             joined.insert(joined.end(), part.begin(), part.end());
         }
         return joined;

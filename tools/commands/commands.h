@@ -62,5 +62,8 @@ struct Command {
 [[nodiscard]] std::span<const Command> laue_commands();
 [[nodiscard]] std::span<const Command> mosaic_commands();
 [[nodiscard]] std::span<const Command> warp_commands();
+[[nodiscard]] std::span<const Command> volume_commands();
+[[nodiscard]] std::span<const Command> render_commands();
+[[nodiscard]] std::span<const Command> features_commands();
 
 }  // namespace fccd

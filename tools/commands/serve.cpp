@@ -5,9 +5,9 @@
 #include "epics/ioc.h"
 #include "epics/network.h"
 #include "epics/outside_pvs.h"
-#include "gui/viewer.h"
 #include "tools/commands/commands.h"
 #include "tools/emulator/cin_server.h"
+#include "tools/viewer_module.h"
 
 namespace fccd {
 namespace {
@@ -65,7 +65,7 @@ public:
         : figures_{figures} {
         // The viewer first, as it may find that there is no display.
         if (settings.flag("gui")) {
-            viewer_.emplace(
+            viewer_ = open_viewer(
                 gui::ViewerOptions{&station, settings.text("prefix"), [] { std::raise(SIGTERM); }});
         }
         ioc_.emplace(station, settings);
@@ -80,7 +80,7 @@ public:
 
 private:
     std::optional<gui::DisplayFigures>& figures_;
-    std::optional<gui::Viewer> viewer_;
+    std::unique_ptr<gui::Viewer> viewer_;
     std::optional<Ioc> ioc_;
 };
 

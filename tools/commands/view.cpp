@@ -1,9 +1,9 @@
 #include "epics/network.h"
 #include "epics/remote_station.h"
-#include "gui/viewer.h"
 #include "processing/core/error.h"
 #include "processing/io/output_file.h"
 #include "tools/commands/commands.h"
+#include "tools/viewer_module.h"
 
 namespace fccd {
 
@@ -22,14 +22,14 @@ Summary run_view(const Invocation& call) {
         configure_epics_client(settings.text("host"));
         station = std::make_unique<RemoteStation>(prefix);
     }
-    gui::Viewer viewer{{.station = station.get(),
-                        .prefix = prefix,
-                        .file = call.input,
-                        .screenshot = settings.text("screenshot"),
-                        .overwrite = settings.flag("overwrite")}};
-    viewer.wait(call.stop);
+    const auto viewer = open_viewer({.station = station.get(),
+                                     .prefix = prefix,
+                                     .file = call.input,
+                                     .screenshot = settings.text("screenshot"),
+                                     .overwrite = settings.flag("overwrite")});
+    viewer->wait(call.stop);
     Summary summary;
-    add_display_figures(summary, viewer.finish());
+    add_display_figures(summary, viewer->finish());
     return summary;
 }
 
@@ -45,11 +45,11 @@ void check_report_name(const Invocation& call) {
 void write_report(const Invocation& call, const std::filesystem::path& result) {
     if (const std::string& report = call.settings.text("report"); !report.empty()) {
         const StopFlag never{false};
-        gui::Viewer{{.file = result,
+        open_viewer({.file = result,
                      .screenshot = report,
                      .overwrite = call.settings.flag("overwrite"),
-                     .page_only = true}}
-            .wait(never);
+                     .page_only = true})
+            ->wait(never);
     }
 }
 

@@ -8,7 +8,7 @@
 #include "processing/mosaic/mosaic_writer.h"
 #include "processing/mosaic/report.h"
 #include "processing/mosaic/tile_finder.h"
-#include "tools/commands/mosaic/engine_team.h"
+#include "tools/commands/engine_team.h"
 
 namespace fccd {
 namespace {
@@ -156,7 +156,7 @@ private:
         const auto text = std::as_bytes(std::span{names});
         std::vector<std::byte> bytes{text.begin(), text.end()};
         bytes.push_back(static_cast<std::byte>(ended));
-        team_.share(bytes);
+        share(team_, bytes);
         const std::string_view all{view_as<const char>(std::span{bytes}.first(bytes.size() - 1))};
         for (const std::string_view name : split(all, std::string_view{"\0", 1})) {
             files.emplace(name);

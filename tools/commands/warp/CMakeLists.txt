@@ -1,2 +1,2 @@
-target_sources(fccd PRIVATE commands.cpp)
-target_link_libraries(fccd PRIVATE fccd_warp)
+target_sources(fccd_commands PRIVATE commands.cpp)
+target_link_libraries(fccd_commands PRIVATE fccd_warp)

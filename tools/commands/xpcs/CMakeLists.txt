@@ -1,4 +1,4 @@
-target_sources(fccd PRIVATE
+target_sources(fccd_commands PRIVATE
   average.cpp
   commands.cpp
   correlate.cpp

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "processing/mosaic/team.h"
+#include "processing/core/team.h"
 #include "tools/commands/commands.h"
 
 namespace fccd {
 
 /// A team of the engine's ranks, led by the sink. A request to stop ends `deal` with an error.
-class EngineTeam : public mosaic::Team {
+class EngineTeam : public Team {
 public:
     explicit EngineTeam(const Invocation& call) : call_{call} {}
 
@@ -15,9 +15,8 @@ public:
     [[nodiscard]] std::size_t results_in_flight() const override;
 
     void deal(std::string_view doing, std::size_t items, const Work& work, const Take& take) override;
+    void run(std::string_view doing, const TaskGraph& graph) override;
     void together(const std::function<void()>& step) override;
-    void share(std::vector<std::byte>& bytes) override;
-    void combine(std::span<std::uint64_t> values, bool sum) override;
 
 private:
     const Invocation& call_;

@@ -1,4 +1,4 @@
-#include "tools/commands/mosaic/engine_team.h"
+#include "tools/commands/engine_team.h"
 
 #include <algorithm>
 #include <bit>
@@ -29,19 +29,19 @@ private:
 
 class Worker : public Stage {
 public:
-    explicit Worker(mosaic::Team::Work work) : work_{std::move(work)} {}
+    explicit Worker(Team::Work work) : work_{std::move(work)} {}
 
     void process(std::span<std::byte> item, Buffer& result) override {
         work_(from_bytes<std::size_t>(item), result);
     }
 
 private:
-    mosaic::Team::Work work_;
+    Team::Work work_;
 };
 
 class Taker : public Sink {
 public:
-    Taker(std::string_view doing, std::size_t count, const mosaic::Team::Take& take)
+    Taker(std::string_view doing, std::size_t count, const Team::Take& take)
         : doing_{doing}, count_{count}, take_{take} {}
 
     void consume(std::span<const std::byte> result) override {
@@ -59,7 +59,7 @@ public:
 private:
     std::string_view doing_;
     std::size_t count_;
-    const mosaic::Team::Take& take_;
+    const Team::Take& take_;
     std::size_t taken_ = 0;
 };
 
@@ -105,17 +105,16 @@ void EngineTeam::together(const std::function<void()>& step) {
     call_.engine.together(step);
 }
 
-void EngineTeam::share(std::vector<std::byte>& bytes) {
-    call_.engine.broadcast(bytes);
-}
-
-void EngineTeam::combine(std::span<std::uint64_t> values, bool sum) {
-    if (size() > 1) {
-        call_.engine.reduce(values, sum ? Reduction::sum : Reduction::max);
-        std::vector<std::uint64_t> all{values.begin(), values.end()};
-        call_.engine.broadcast(all);
-        std::ranges::copy(all, values.begin());
-    }
+void EngineTeam::run(std::string_view doing, const TaskGraph& graph) {
+    const auto show = [doing](double share) {
+        if (!doing.empty()) {
+            log::progress(std::format("{}: {:.0f}%", doing, 100 * share));
+        }
+    };
+    call_.engine.run(graph, {.progress = show,
+                             .deadline = std::chrono::duration<double>{call_.settings.real("rank_timeout")},
+                             .stop = &call_.stop});
+    log::clear_progress();
 }
 
 }  // namespace fccd

@@ -1,0 +1,9 @@
+#include "processing/core/parameter_parts.h"
+
+namespace fccd {
+
+std::span<const Parameter> render_parameters() {
+    return {};
+}
+
+}  // namespace fccd

@@ -1,0 +1,1 @@
+target_sources(fccd_commands PRIVATE commands.cpp)
