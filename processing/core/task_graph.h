@@ -41,6 +41,14 @@ public:
                            [make](std::size_t i, Arguments /*none*/) { return make(i); });
     }
 
+    /// The same, with task i in the place `home(i)` of the deal, for one that a rank keeps something for.
+    template <typename Make>
+    auto source(std::size_t count, Make make, const std::function<std::size_t(std::size_t)>& home) {
+        const auto tasks = source(count, std::move(make));
+        layers_.back().rank_of = [home](std::size_t i, Ranks ranks) { return home(i) % ranks.count; };
+        return tasks;
+    }
+
     /// `work(i, value)`.
     template <typename T, typename Work>
     auto map(Tasks<T> from, Work work) {
