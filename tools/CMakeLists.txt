@@ -42,7 +42,8 @@ foreach(part core io fastccd xpcs laue mosaic warp volume render features mpifcc
 endforeach()
 target_sources(fccd_library PRIVATE summary.cpp)
 target_link_libraries(fccd_library PRIVATE nlohmann_json::nlohmann_json)
-target_link_options(fccd_library PRIVATE LINKER:-Bsymbolic-functions)
+target_link_options(fccd_library PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined
+  INTERFACE LINKER:--allow-shlib-undefined)  # conda's linker does not follow the library's run path
 
 add_executable(fccd main.cpp)
 target_link_libraries(fccd PRIVATE fccd_library)
