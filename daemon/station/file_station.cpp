@@ -171,26 +171,17 @@ void FileStation::keep_summing() {
 }
 
 void FileStation::add_to_sum() {
-    const Geometry& geometry = run_->geometry();
-    sum_.resize(geometry.pixels());
+    const bool sparse = run_->storage() == Storage::sparse;
     for (const auto end = Clock::now() + 50ms;
          next_to_sum_ < run_->frames() && !request_waits_ && Clock::now() < end;) {
         const ReducedFrame frame = run_->read(next_to_sum_++);
-        frames_in_sum_ += frame.status == FrameStatus::missing ? 0 : 1;
-        for (std::size_t i = 0; i < frame.index.size(); ++i) {
-            sum_[frame.index[i]] += frame.intensity[i];
-        }
-        if (run_->storage() != Storage::sparse) {
-            for (std::size_t pixel = 0; const float value : run_->values_of(frame, scratch_)) {
-                sum_[pixel++] += std::isnan(value) ? 0 : value;
-            }
-        }
+        sum_.add(frame, run_->geometry(),
+                 sparse ? std::span<const float>{} : run_->values_of(frame, scratch_));
     }
     if (next_to_sum_ == run_->frames() || Clock::now() >= next_sum_shown_) {
         next_sum_shown_ = Clock::now() + 500ms;
         sum_wanted_ = false;
-        set_count("View1:SumFrames_RBV", frames_in_sum_);
-        set_array("View1:Sum", {geometry.columns(), geometry.rows(), {sum_.begin(), sum_.end()}});
+        sum_.show(*this);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "daemon/station/board.h"
+#include "daemon/station/running_sum.h"
 #include "processing/core/task_thread.h"
 #include "processing/fastccd/run_reader.h"
 
@@ -46,9 +47,8 @@ private:
     std::uint64_t frames_shown_ = 0;
     std::vector<float> scratch_;
     bool summing_ = false;
-    std::vector<double> sum_;
+    RunningSum<double> sum_;
     std::uint64_t next_to_sum_ = 0;
-    std::uint64_t frames_in_sum_ = 0;
     std::chrono::steady_clock::time_point next_sum_shown_;
     TaskThread thread_;
 };

@@ -17,12 +17,6 @@ constexpr std::uint64_t most_frames_in_part = 65536;
 
 }  // namespace
 
-void ViewFeed::PartSum::clear() {
-    if (std::exchange(frames, 0) > 0) {
-        std::ranges::fill(values, 0);
-    }
-}
-
 ViewFeed::ViewFeed(Board& board, const Setup& setup)
     : board_{board}, setup_{setup}, thread_{250ms, [this] {
                                                 show_setup();
@@ -64,14 +58,8 @@ std::shared_ptr<const Snapshot> ViewFeed::offer(const FrameForms& forms, const G
 
 void ViewFeed::add_to_sum(const ReducedFrame& sparse, const Geometry& geometry) {
     const std::scoped_lock lock{mutex_};
-    if (sparse.status == FrameStatus::missing || part_.frames == most_frames_in_part) {
-        return;
-    }
-    part_.values.resize(geometry.pixels());
-    part_.columns = geometry.columns();
-    ++part_.frames;
-    for (std::size_t i = 0; i < sparse.index.size(); ++i) {
-        part_.values[sparse.index[i]] += sparse.intensity[i];
+    if (part_.frames < most_frames_in_part) {
+        part_.add(sparse, geometry);
     }
 }
 
@@ -91,22 +79,15 @@ void ViewFeed::show_sum() {
     const bool restarted = std::exchange(restarted_, false);
     lock.unlock();
     if (restarted) {
-        sum_.clear();
-        frames_in_sum_ = 0;
+        sum_ = {};
     }
     // Without a dark, nothing was thresholded.
     const bool grown = spare_.frames > 0 && dark_shown_;
     if (grown) {
-        sum_.resize(spare_.values.size());
-        std::ranges::transform(sum_, spare_.values, sum_.begin(), std::plus{});
-        frames_in_sum_ += spare_.frames;
+        sum_.add(spare_);
     }
     if (grown || restarted) {
-        board_.set_count("View1:SumFrames_RBV", frames_in_sum_);
-        board_.set_array("View1:Sum",
-                         grown
-                             ? Image{spare_.columns, sum_.size() / spare_.columns, {sum_.begin(), sum_.end()}}
-                             : Image{});
+        sum_.show(board_);
     }
     spare_.clear();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/station/running_sum.h"
 #include "daemon/station/setup.h"
 #include "processing/core/task_thread.h"
 
@@ -20,13 +21,7 @@ public:
 
 private:
     /// Of the frames since the sum was last shown. Narrow, so that it stays in the cache.
-    struct PartSum {
-        std::vector<std::uint32_t> values{};
-        std::size_t columns = 0;
-        std::uint64_t frames = 0;
-
-        void clear();
-    };
+    using PartSum = RunningSum<std::uint32_t>;
 
     void add_to_sum(const ReducedFrame& sparse, const Geometry& geometry);
     void restart_sum();
@@ -48,8 +43,7 @@ private:
     // Of `thread_`.
     PartSum spare_;
     std::chrono::steady_clock::time_point next_sum_;
-    std::vector<double> sum_;
-    std::uint64_t frames_in_sum_ = 0;
+    RunningSum<double> sum_;
     std::shared_ptr<const Dark> dark_shown_;
     TaskThread thread_;
 };
