@@ -16,8 +16,8 @@ using Seconds = std::chrono::duration<double>;
 constexpr auto check_in_interval = 500ms;
 /// The longest that a frame takes to be read out and sent.
 constexpr auto readout_time = 50ms;
-/// A run that broke off further from its end than this is not filled up with missing frames.
-constexpr std::uint64_t most_padding = 100'000;
+/// Missing frames take 33 bytes each, and a few seconds for this many.
+constexpr std::uint64_t most_padding = 10'000'000;
 
 /// Runs `step`, and returns what went wrong in it. A lost rank is beyond that.
 std::string failure_of(const std::function<void()>& step) {
@@ -159,10 +159,9 @@ void Acquirer::work(Crew& crew, Job& job) {
 void Acquirer::take_run(Crew& crew, Job& job) {
     std::string failure;
     for (std::size_t i = 0; i < parts_.writers.size() && job.purpose == Purpose::run; ++i) {
-        failure += failure_of([&] {
-            parts_.writers.at(i)->start_run(job.recipe, job.files_expected.at(i));
-            writers_in_run_.push_back(parts_.writers.at(i));
-        });
+        // Even a file that refuses the run's frames has to keep their places.
+        writers_in_run_.push_back(parts_.writers.at(i));
+        failure += failure_of([&] { parts_.writers.at(i)->start_run(job.recipe, job.files_expected.at(i)); });
     }
     RunSink sink{parts_.ledger, *this, job.recipe.dark ? job.recipe.dark->timestamp : 0, job.dark_max_age};
     failure = failure_of([&] {
@@ -181,10 +180,16 @@ void Acquirer::take_run(Crew& crew, Job& job) {
 /// A scan finds a trigger's frames in the file by counting, so one that failed must still fill its places.
 void Acquirer::keep_files_in_step(const Job& job) {
     const std::uint64_t wanted = job.plan.assembly.frames;
-    if (stopped_by_user_ || frames_in_run_ >= wanted || wanted - frames_in_run_ > most_padding) {
+    if (!stopped_by_user_ && wanted > frames_in_run_ + most_padding) {
+        for (FileWriter* writer : writers_in_run_) {
+            writer->seal_open_file(
+                std::format("an acquisition failed {} frames before its end, too many to store as missing. "
+                            "The file is closed, so that no later frame takes their places",
+                            wanted - frames_in_run_));
+        }
         return;
     }
-    while (frames_in_run_ < wanted) {
+    while (frames_in_run_ < wanted && !stopped_by_user_) {
         number_offset_ = 0;
         failure_of([&] { append(FrameForms::missing(next_number_, seconds_now())); });
         parts_.ledger.count_frames(FrameStatus::missing);

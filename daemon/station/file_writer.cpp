@@ -136,6 +136,7 @@ void FileWriter::start_run(const Recipe& recipe, bool file_expected) {
         }
     });
     const std::scoped_lock lock{mutex_};
+    running_ = true;
     closes_with_run_ = saves_by_itself;
     const std::shared_ptr<OpenFile> file = file_;
     if (!file && (file_expected || saves_by_itself) && board_.on(pv("WriteStatus"))) {
@@ -152,7 +153,6 @@ void FileWriter::start_run(const Recipe& recipe, bool file_expected) {
                 block_};
         }
     }
-    running_ = true;
 }
 
 void FileWriter::append(const FrameForms& forms) {
@@ -181,6 +181,13 @@ void FileWriter::note_caught_up(double timestamp) {
     const std::scoped_lock lock{mutex_};
     if (const std::shared_ptr<OpenFile> file = file_; file && file->stop_at && timestamp > *file->stop_at) {
         seal(file);
+    }
+}
+
+void FileWriter::seal_open_file(const std::string& failure) {
+    const std::scoped_lock lock{mutex_};
+    if (const std::shared_ptr<OpenFile> file = file_) {
+        seal(file, failure);
     }
 }
 
@@ -266,12 +273,7 @@ void FileWriter::report_failure(const std::string& message) {
 }
 
 void FileWriter::shut_down(const std::string& failure) {
-    thread_.call([&] {
-        const std::scoped_lock lock{mutex_};
-        if (const std::shared_ptr<OpenFile> file = file_) {
-            seal(file, failure);
-        }
-    });
+    thread_.call([&] { seal_open_file(failure); });
     thread_.call([] {});
 }
 

@@ -33,12 +33,14 @@ public:
     [[nodiscard]] bool wanted() const { return wanted_; }
 
     /// Waits for a file that is being opened. Throws if `file_expected` and that failed, or if the open
-    /// file was made for another recipe.
+    /// file was made for another recipe. The run has begun even so, but may append only missing frames.
     void start_run(const Recipe& recipe, bool file_expected);
     /// Throws if the file cannot be written, which also closes it.
     void append(const FrameForms& forms);
     /// No frame from before `timestamp` is still on its way.
     void note_caught_up(double timestamp);
+    /// Takes no more frames, and has the file closed, as incomplete if there is a `failure`.
+    void seal_open_file(const std::string& failure);
     void end_run();
 
     /// Closes the file for good, as incomplete if there is a `failure`.

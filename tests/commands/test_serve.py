@@ -165,12 +165,26 @@ def test_a_failed_writer_fails_the_run_and_the_next_is_clean(mishap):
     daemon.stop()
 
 
-def test_a_file_is_not_given_frames_of_another_geometry(daemon):
+def test_a_file_is_not_given_frames_of_another_geometry_but_keeps_their_places(daemon):
     daemon.start("HDF1:Capture")
-    daemon["cam1:SizeY"] = 20
-    daemon["cam1:Acquire"] = 1
+    daemon.set("cam1", SizeY=20, ImageMode="Multiple", NumImages=150_000, Acquire=1)
     assert "has changed since" in daemon.message
-    assert closed_file(daemon, "HDF1").books == (0, 0, 0)
+    daemon.set("cam1", SizeY=92, NumImages=2, Acquire=1)
+    daemon["HDF1:Capture"] = 0
+    wait_until(lambda: daemon["HDF1:Capture_RBV"] == "Done")
+    with h5py.File(daemon["HDF1:FullFileName_RBV"]) as file:
+        assert file["entry/data/status"][()].tolist() == [2] * 150_000 + [0, 0]
+
+
+def test_a_failure_too_far_from_the_end_closes_the_file():
+    daemon = Daemon("--emulate --faults restart@40")
+    daemon.start("HDF1:Capture")
+    daemon.set("cam1", ImageMode="Multiple", NumImages=10**9, Acquire=1)
+    assert (daemon["HDF1:Capture_RBV"], daemon["HDF1:WriteStatus"]) == ("Done", "Write error")
+    assert "too many to store as missing" in daemon["HDF1:WriteMessage"]
+    run = Run(daemon["HDF1:FullFileName_RBV"])
+    assert (run.books, run.complete) == ((40, 0, 0), False)
+    daemon.stop()
 
 
 def test_no_pv_names_a_file_outside_the_data_root(daemon):
