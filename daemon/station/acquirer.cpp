@@ -272,6 +272,9 @@ void Acquirer::expose(Job& job, const std::function<void()>& stream) {
     parts_.ledger.start_stream([this, trigger, failed] { parts_.panel.post(trigger, failed); });
     const std::string stream_failure = failure_of(stream);
     const SourceReport source = parts_.ledger.source();
+    if (source.ending == Ending::stopped && stream_failure.empty() && !stop_) {
+        stop();  // a signal reached another rank first
+    }
     const std::string stop_failure = failure_of([&] {
         parts_.panel.call([&](CameraControl& camera) {
             camera.stop_triggers();
