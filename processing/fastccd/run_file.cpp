@@ -1,6 +1,11 @@
 #include "processing/fastccd/run_file.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <limits>
+#include <thread>
 
 #include "processing/fastccd/dark_file.h"
 #include "processing/io/column.h"
@@ -85,6 +90,24 @@ h5::Group describe(h5::File& file, const RunDescription& description) {
         h5::create_dataset(data, "mask", create_datatype<float>(), {.shape = shape, .chunk = shape});
     }
     return data;
+}
+
+/// HDF5 holds an abandoned file open for as long as the daemon runs, so deleting it would free no room.
+void empty_once_deleted(const std::filesystem::path& path) {
+    const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        return;
+    }
+    std::thread{[descriptor] {
+        for (struct stat status{}; ::fstat(descriptor, &status) == 0;) {
+            if (status.st_nlink == 0) {
+                std::ignore = ::ftruncate(descriptor, 0);
+                break;
+            }
+            std::this_thread::sleep_for(std::chrono::milliseconds{500});
+        }
+        ::close(descriptor);
+    }}.detach();
 }
 
 }  // namespace
@@ -186,7 +209,9 @@ RunFile::RunFile(const OutputFile& output, ChunkPipeline& pipeline, const RunDes
 RunFile::~RunFile() {
     pipeline_.reset();
     // After a failed write, closing would flush sizes and pointers for data that never reached the disk.
-    std::ignore = datasets_.release();
+    if (datasets_.release() != nullptr && output_.in_place()) {
+        empty_once_deleted(output_.working_path());
+    }
 }
 
 void RunFile::append(const ReducedFrame& frame) {
