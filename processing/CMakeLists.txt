@@ -38,11 +38,13 @@ add_library(fccd_io STATIC
   io/store/codecs.cpp
   io/store/image_store.cpp
   io/store/layout.cpp
+  io/store/pyramid_encoding.cpp
   io/store/pyramid_plan.cpp
   io/store/pyramid_writer.cpp
   io/store/tiff_container.cpp
   io/store/tiff_series.cpp
   io/store/tiff_source.cpp
+  io/store/voxels.cpp
   io/store/zarr_container.cpp
   io/store/zarr_source.cpp
   io/text_file.cpp

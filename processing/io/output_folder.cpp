@@ -42,11 +42,12 @@ void OutputFolder::check_name(const fs::path& path, bool overwrite) {
     }
 }
 
-void OutputFolder::write(const std::string& name, std::span<const std::byte> bytes) const {
-    const fs::path file = temporary_ / name;
+void OutputFolder::write_in(const fs::path& folder, const std::string& name,
+                            std::span<const std::byte> bytes) {
+    const fs::path file = folder / name;
     const auto create = [&] { return ::open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666); };
     int descriptor = create();
-    if (std::error_code ignored; descriptor < 0 && errno == ENOENT && fs::exists(temporary_, ignored)) {
+    if (std::error_code ignored; descriptor < 0 && errno == ENOENT && fs::exists(folder, ignored)) {
         fs::create_directories(file.parent_path(), ignored);
         descriptor = create();
     }
@@ -59,7 +60,7 @@ void OutputFolder::write(const std::string& name, std::span<const std::byte> byt
         ::sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     if (descriptor < 0 || ::close(descriptor) != 0 || !bytes.empty()) {
-        throw Error{"cannot write {}: {}. Check that the disk has free space", path_.string(), errno_text()};
+        throw Error{"cannot write {}: {}. Check that the disk has free space", file.string(), errno_text()};
     }
 }
 

@@ -20,7 +20,13 @@ public:
     static void check_name(const std::filesystem::path& path, bool overwrite);
 
     /// `name` may have folders in it.
-    void write(const std::string& name, std::span<const std::byte> bytes) const;
+    void write(const std::string& name, std::span<const std::byte> bytes) const {
+        write_in(temporary_, name, bytes);
+    }
+    /// The same from any process that knows the `working_path`.
+    static void write_in(const std::filesystem::path& folder, const std::string& name,
+                         std::span<const std::byte> bytes);
+    [[nodiscard]] const std::filesystem::path& working_path() const { return temporary_; }
     /// Waits until all is on the disk, takes the name, and only then removes what had it.
     void finish();
 

@@ -237,12 +237,17 @@ void TiffReader::read_plain_rows(const Window& window, std::span<std::byte> samp
     const bool swapped = TIFFIsByteSwapped(file) != 0;
     const std::size_t strip_rows = block().rows;
     const std::size_t bytes = std::min(window.columns, page_.columns - window.left) * pixel_bytes;
-    for (std::size_t row = window.top; row < std::min(window.top + window.rows, page_.rows); ++row) {
-        const auto line = samples.subspan((row - window.top) * window.columns * pixel_bytes, bytes);
+    const std::size_t bottom = std::min(window.top + window.rows, page_.rows);
+    const bool whole_rows = window.left == 0 && window.columns == page_.columns;
+    for (std::size_t row = window.top, rows = 1; row < bottom; row += rows) {
+        if (whole_rows) {
+            rows = std::min({strip_rows - row % strip_rows, bottom - row, mebibyte / bytes + 1});
+        }
+        const auto line = samples.subspan((row - window.top) * window.columns * pixel_bytes, rows * bytes);
         const std::uint64_t start = TIFFGetStrileOffset(file, static_cast<std::uint32_t>(row / strip_rows));
         const auto offset = static_cast<off_t>(
             start + plane_offset_ + (row % strip_rows * page_.columns + window.left) * pixel_bytes);
-        if (start == 0 || ::pread(TIFFFileno(file), line.data(), bytes, offset) != std::ssize(line)) {
+        if (start == 0 || ::pread(TIFFFileno(file), line.data(), line.size(), offset) != std::ssize(line)) {
             complaint_ = std::format("row {} is not there", row);
             fail();
         }

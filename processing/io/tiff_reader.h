@@ -60,6 +60,8 @@ public:
     void read(std::span<float> values);
     /// The same for a window. Where that reaches beyond the page, `samples` is left as it is.
     void read(const Window& window, std::span<std::byte> samples);
+    /// Whether any window can be read without touching the rest.
+    [[nodiscard]] bool has_plain_rows() const;
     /// A size at whose multiples windows can be read without decoding anything twice.
     [[nodiscard]] Window cheapest_window() const;
 
@@ -77,7 +79,6 @@ private:
     void read_blocks(const Window& window, std::span<std::byte> samples);
     void read_plain_rows(const Window& window, std::span<std::byte> samples);
     [[nodiscard]] bool is_planar() const;
-    [[nodiscard]] bool has_plain_rows() const;
     /// The size of a tile or a strip.
     [[nodiscard]] Window block() const;
     [[nodiscard]] std::optional<Field> field(std::uint32_t tag) const;

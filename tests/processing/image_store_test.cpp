@@ -103,6 +103,59 @@ TEST(ImageStore, ReadsBackAnyWindowOfAnyLevelWhateverTheOrderOfWriting) {
     }
 }
 
+/// The mean of the voxels that exist, rounded half to even.
+Voxels plainly_shrunk(const Voxels& voxels, const Index3& factors) {
+    const Voxels small{SampleType::f32, voxels.box.cells(factors)};
+    small.box.for_each([&](const Index3& place) {
+        const Box3 from = Box3::of_cell(place, factors) & voxels.box;
+        float sum = 0;
+        from.for_each([&](const Index3& at) { sum += *voxels.view().at<float>(at[0], at[1], at[2]); });
+        *small.span().at<float>(place[0], place[1], place[2]) =
+            std::nearbyint(sum / static_cast<float>(from.voxels()));
+    });
+    return small;
+}
+
+TEST(ImageStore, ReadsBackAnyBoxOfAVolumeWhoseLevelsTendToCubes) {
+    const test::ScratchFolder folder;
+    Random random{3};  // NOLINT(bugprone-random-generator-seed)
+    for (std::size_t trial = 0; trial < 8; ++trial) {
+        PyramidPlan plan{
+            {.shape{1, 1, 1 + random() % 70, 40 + random() % 40, 1 + random() % 70}, .voxel_um{5, 2, 2}},
+            {.path = folder / "x.zarr", .overwrite = true, .chunk_side = 16, .volume = true}};
+        Voxels expected{SampleType::f32, plan.levels[0].box()};
+        std::ranges::generate(view_as<float>(std::span{expected.bytes}),
+                              [&] { return static_cast<float>(random() % 65536); });
+        PyramidWriter writer{plan, trial * 1000};
+        plan.shared_folder = trial % 2 == 0 ? writer.shared_folder() : "";
+        const Index3 block = per_axis(
+            [&](auto i) { return plan.levels[0].chunk.zyx()[i] * static_cast<int>(1 + random() % 3); });
+        expected.box.cells(block).for_each([&](const Index3& place) {
+            Buffer encoded;
+            plan.encode_block(
+                {}, Voxels{SampleType::u16, expected.view().part(Box3::of_cell(place, block))}.view(),
+                encoded);
+            writer.consume(encoded.bytes());
+        });
+        writer.finish();
+
+        ImageStore store{plan.options.path, mebibyte};
+        EXPECT_EQ(store.levels().back().grid().samples(), 1U);
+        for (std::size_t level = 0; level < store.levels().size(); ++level) {
+            const Voxels read =
+                store.read({level}, expected.box.moved({0, -2, 0}).grown({1, 0, 2}), SampleType::f32);
+            read.box.for_each([&](const Index3& at) {
+                const Index3 near =
+                    per_axis([&](auto i) { return std::clamp(at[i], 0L, expected.box.high[i] - 1); });
+                ASSERT_EQ(*read.view().at<float>(at[0], at[1], at[2]),
+                          *expected.view().at<float>(near[0], near[1], near[2]));
+            });
+            EXPECT_EQ(store.levels()[level].scale[1], 1U << level);
+            expected = plainly_shrunk(expected, {level == 0 ? 1 : 2, 2, 2});
+        }
+    }
+}
+
 TEST(ImageStore, KeepsTheChunksThatWereUsedLast) {
     const test::ScratchFolder folder;
     Random random{1};  // NOLINT(bugprone-random-generator-seed)

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "processing/io/store/layout.h"
+#include "processing/io/store/voxels.h"
 
 namespace fccd {
 
@@ -16,12 +17,17 @@ public:
 
     /// Fills a whole chunk, also at the image's edge, where what lies outside is arbitrary.
     virtual void read(const ChunkId& id, std::span<std::byte> samples) = 0;
+    /// Only if `reads_any_box`. The box lies within the level, and its samples are adjacent and of the
+    /// layout's type.
+    virtual void read_box(const StackId& /*stack*/, const VoxelSpan& /*into*/) {}
 
     ImageLayout layout;
     /// The largest first.
     std::vector<Level> levels;
     /// The most memory that reading a chunk takes beside the chunk, in chunks.
     std::size_t scratch_chunks = 2;
+    /// Whether a box costs no more than its own voxels, so that a cache would not help.
+    bool reads_any_box = false;
 };
 
 /// An OME-Zarr folder of version 0.4 or 0.5.

@@ -13,6 +13,8 @@ class Container {
 public:
     virtual ~Container() = default;
 
+    /// Where any rank may store chunks itself. Empty if they must all come through `put`.
+    [[nodiscard]] virtual std::filesystem::path shared_folder() const { return {}; }
     virtual void put(const ChunkId& id, std::span<const std::byte> packed) = 0;
     /// Once every chunk is in. `windows` say how to show each channel.
     virtual void finish(std::span<const Limits> windows) = 0;

@@ -7,6 +7,17 @@
 #include "processing/io/tiff_reader.h"
 
 namespace fccd {
+namespace {
+
+Box3 window_in(const Level& level, const Extent& corner, std::size_t columns, std::size_t rows) {
+    const Box3 box = Box3{{}, Extent{1, 1, 1, rows, columns}.zyx()}.moved(corner.zyx());
+    if ((box & level.box()) != box) {
+        throw std::out_of_range{"a window reaches beyond its image"};
+    }
+    return box;
+}
+
+}  // namespace
 
 std::unique_ptr<ChunkSource> open_image(const std::filesystem::path& path) {
     if (is_zarr(path)) {
@@ -108,38 +119,65 @@ void ImageStore::prefetch_waiting() {
 
 std::vector<ChunkId> ImageStore::chunks_under(std::size_t level, const Extent& corner, std::size_t columns,
                                               std::size_t rows) const {
-    const auto& [shape, size] = levels().at(level);
-    if (corner.t >= shape.t || corner.c >= shape.c || corner.z >= shape.z || corner.y + rows > shape.y ||
-        corner.x + columns > shape.x) {
-        throw std::out_of_range{"a window reaches beyond its image"};
-    }
-    std::vector<ChunkId> ids;
-    for (std::size_t y = corner.y / size.y; y * size.y < corner.y + rows; ++y) {
-        for (std::size_t x = corner.x / size.x; x * size.x < corner.x + columns; ++x) {
-            ids.push_back({level, {corner.t / size.t, corner.c / size.c, corner.z / size.z, y, x}});
-        }
-    }
-    return ids;
+    return chunks_under({level, corner.t, corner.c}, window_in(levels().at(level), corner, columns, rows));
 }
 
 Image ImageStore::read(std::size_t level, const Extent& corner, std::size_t columns, std::size_t rows) {
     Image image{columns, rows, std::vector<float>(columns * rows)};
-    const Extent& size = levels().at(level).chunk;
-    const std::size_t bytes = sample_bytes(layout().type);
-    for (const ChunkId& id : chunks_under(level, corner, columns, rows)) {
+    copy_chunks({level, corner.t, corner.c},
+                {std::as_writable_bytes(std::span{image.values}).data(), SampleType::f32,
+                 window_in(levels().at(level), corner, columns, rows)});
+    return image;
+}
+
+std::vector<ChunkId> ImageStore::chunks_under(const StackId& stack, const Box3& box) const {
+    const Level& level = levels().at(stack.level);
+    if (stack.t >= level.shape.t || stack.c >= level.shape.c) {
+        throw std::out_of_range{"an image has no such time or channel"};
+    }
+    std::vector<ChunkId> ids;
+    (box & level.box()).cells(level.chunk.zyx()).for_each([&](const Index3& place) {
+        ids.push_back({stack.level, Extent::of(stack.t / level.chunk.t, stack.c / level.chunk.c, place)});
+    });
+    return ids;
+}
+
+void ImageStore::copy_chunks(const StackId& stack, const VoxelSpan& into) {
+    const Level& level = levels().at(stack.level);
+    const std::size_t first = level.chunk.offset_of({stack.t % level.chunk.t, stack.c % level.chunk.c});
+    for (const ChunkId& id : chunks_under(stack, into.box)) {
         const Chunk samples = chunk(id);
-        const std::size_t left = std::max(corner.x, id.place.x * size.x);
-        const std::size_t width = std::min(corner.x + columns, (id.place.x + 1) * size.x) - left;
-        for (std::size_t y = std::max(corner.y, id.place.y * size.y);
-             y < std::min(corner.y + rows, (id.place.y + 1) * size.y); ++y) {
-            const std::size_t first = size.offset_of(
-                {corner.t % size.t, corner.c % size.c, corner.z % size.z, y % size.y, left % size.x});
-            convert_samples(
-                layout().type, std::span{*samples}.subspan(first * bytes, width * bytes),
-                std::span{image.values}.subspan((y - corner.y) * columns + left - corner.x, width));
+        const VoxelView whole{samples->data() + first * sample_bytes(layout().type), layout().type,
+                              level.box_of(id.place)};
+        copy_voxels(whole.part(level.box()), into);
+    }
+}
+
+void ImageStore::read(const StackId& stack, const VoxelSpan& into) {
+    const Box3 inside = into.box & levels().at(stack.level).box();
+    if (inside.empty()) {
+        throw std::out_of_range{"a box lies outside its image"};
+    }
+    if (!reads_any_box() || stack.level > 0) {
+        copy_chunks(stack, into);
+    } else if (const VoxelSpan dense{into.data, layout().type, inside};
+               into.box == inside && into.type == dense.type && into.row_stride == dense.row_stride &&
+               into.plane_stride == dense.plane_stride) {
+        source_->read_box(stack, into);
+    } else {
+        Voxels plane{layout().type, {inside.low, {inside.low[0] + 1, inside.high[1], inside.high[2]}}};
+        for (; plane.box.low[0] < inside.high[0]; plane.box = plane.box.moved({1, 0, 0})) {
+            source_->read_box(stack, plane.span());
+            copy_voxels(plane.view(), into);
         }
     }
-    return image;
+    repeat_edges(into, inside);
+}
+
+Voxels ImageStore::read(const StackId& stack, const Box3& box, SampleType type) {
+    Voxels voxels{type, box};
+    read(stack, voxels.span());
+    return voxels;
 }
 
 }  // namespace fccd

@@ -53,12 +53,22 @@ public:
                                                     std::size_t columns, std::size_t rows) const;
     [[nodiscard]] Image read(std::size_t level, const Extent& corner, std::size_t columns, std::size_t rows);
 
+    /// The chunks that a box touches.
+    [[nodiscard]] std::vector<ChunkId> chunks_under(const StackId& stack, const Box3& box) const;
+    /// Fills `into`, in its own type. Its box must overlap the level. Beyond that, the edge voxels repeat.
+    void read(const StackId& stack, const VoxelSpan& into);
+    /// The same into new memory: `layout().type` keeps the samples, and f32 gives floats.
+    [[nodiscard]] Voxels read(const StackId& stack, const Box3& box, SampleType type);
+    /// Whether a box costs no more than its own voxels, however the chunks lie.
+    [[nodiscard]] bool reads_any_box() const { return source_->reads_any_box; }
+
 private:
     struct Entry {
         std::shared_future<Chunk> chunk;
         std::list<ChunkId>::iterator place;
     };
 
+    void copy_chunks(const StackId& stack, const VoxelSpan& into);
     void drop(ChunkId id);
     void prefetch_waiting();
 

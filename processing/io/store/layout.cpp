@@ -1,11 +1,37 @@
 #include "processing/io/store/layout.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "processing/core/error.h"
 #include "processing/core/text.h"
 
 namespace fccd {
+
+Box3 Level::covering(const Box3& full_size) const {
+    const auto scaled = [this](const Index3& place, std::size_t i) {
+        return static_cast<double>(place[i]) / scale[i];
+    };
+    // A level that was rounded down lacks the last voxels, and its own last stands for them.
+    return box() &
+           Box3{per_axis([&](auto i) {
+                    return std::min(std::lrint(std::floor(scaled(full_size.low, i))), shape.zyx()[i] - 1);
+                }),
+                per_axis([&](auto i) { return std::lrint(std::ceil(scaled(full_size.high, i))); })};
+}
+
+void Level::settle_scale(const Extent& largest) {
+    scale = per_axis([&](auto i) {
+        const auto full = static_cast<double>(largest.zyx()[i]);
+        const auto own = static_cast<double>(shape.zyx()[i]);
+        for (const double likely : {scale[i], std::exp2(std::round(std::log2(full / own)))}) {
+            if (std::isfinite(likely) && likely > 0 && std::abs(full / likely - own) < 1) {
+                return likely;
+            }
+        }
+        return full / own;
+    });
+}
 
 void check_level(const Level& level, SampleType type, const std::string& file) {
     const auto product = [](auto... sizes) { return (static_cast<double>(sizes) * ...); };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "processing/io/samples.h"
+#include "processing/io/store/box3.h"
 
 namespace fccd {
 
@@ -30,6 +31,15 @@ struct Extent {
                 offset % x};
     }
 
+    [[nodiscard]] Index3 zyx() const {
+        return {static_cast<std::ptrdiff_t>(z), static_cast<std::ptrdiff_t>(y),
+                static_cast<std::ptrdiff_t>(x)};
+    }
+    [[nodiscard]] static Extent of(std::size_t t, std::size_t c, const Index3& zyx) {
+        return {t, c, static_cast<std::size_t>(zyx[0]), static_cast<std::size_t>(zyx[1]),
+                static_cast<std::size_t>(zyx[2])};
+    }
+
     auto operator<=>(const Extent&) const = default;
 };
 
@@ -37,7 +47,16 @@ struct Extent {
 struct Level {
     Extent shape;
     Extent chunk;
+    /// How many voxels of the largest level one of this level's spans, along z, y and x.
+    std::array<double, 3> scale{1, 1, 1};
 
+    [[nodiscard]] Box3 box() const { return {{}, shape.zyx()}; }
+    /// Of the chunk at that place in the grid. At the level's edge it reaches beyond.
+    [[nodiscard]] Box3 box_of(const Extent& place) const { return Box3::of_cell(place.zyx(), chunk.zyx()); }
+    /// The voxels of this level that a box of the largest touches.
+    [[nodiscard]] Box3 covering(const Box3& full_size) const;
+    /// Keeps the scale along each axis where it fits the two shapes, and otherwise takes it from them.
+    void settle_scale(const Extent& largest);
     /// How many chunks there are along each axis.
     [[nodiscard]] Extent grid() const {
         const auto along = [this](std::size_t Extent::* axis) {
@@ -54,6 +73,13 @@ struct ChunkId {
     Extent place{};
 
     auto operator<=>(const ChunkId&) const = default;
+};
+
+/// The z planes of one channel, at one time and one level.
+struct StackId {
+    std::size_t level = 0;
+    std::size_t t = 0;
+    std::size_t c = 0;
 };
 
 /// What an image is, apart from its pixels.

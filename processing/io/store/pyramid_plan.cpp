@@ -1,6 +1,8 @@
 #include "processing/io/store/pyramid_plan.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "processing/core/error.h"
 #include "processing/core/text.h"
@@ -11,15 +13,17 @@
 namespace fccd {
 namespace {
 
-/// Where a row or a column has no partner, it stands in for that itself.
-[[gnu::target_clones("avx2", "default")]] void halve(std::span<const float> upper,
-                                                     std::span<const float> lower, std::span<float> half) {
-    for (std::size_t x = 0; x < upper.size() / 2; ++x) {
-        half[x] = ((upper[2 * x] + upper[2 * x + 1]) + (lower[2 * x] + lower[2 * x + 1])) / 4;
-    }
-    if (upper.size() % 2 != 0) {
-        half.back() = (upper.back() + lower.back()) / 2;
-    }
+/// The axes that the next level halves, so that its voxels are nearer to cubes.
+std::array<bool, 3> finest_axes(const Level& level, std::array<double, 3> voxel_um) {
+    const double known = std::max(voxel_um[1], voxel_um[2]);
+    const auto length = per_axis([&](auto i) {
+        return level.shape.zyx()[i] == 1
+                   ? INFINITY
+                   : level.scale[i] * (known > 0 && voxel_um[i] > 0 ? voxel_um[i] / known : 1);
+    });
+    return per_axis([&](auto i) {
+        return level.shape.zyx()[i] > 1 && length[i] <= std::numbers::sqrt2 * std::ranges::min(length);
+    });
 }
 
 }  // namespace
@@ -84,68 +88,27 @@ PyramidPlan::PyramidPlan(ImageLayout image, OutputOptions output)
     if (!options.is_zarr() && (layout.type == SampleType::u64 || layout.type == SampleType::i64)) {
         throw InputError{"OME-TIFF has no 64-bit integers. End --out in .ome.zarr"};
     }
-    levels.push_back({layout.shape, {1, 1, 1, side, side}});
-    check_level(levels.front(), layout.type, options.path.string());
-    for (Level level = levels.front(); std::max(level.shape.x, level.shape.y) > side;
+    const bool deep = options.volume && options.is_zarr();
+    Level level{layout.shape, {1, 1, deep ? std::min(side, layout.shape.z) : 1, side, side}};
+    check_level(level, layout.type, options.path.string());
+    while (options.volume && 4 * level.chunk.samples() <= side * side * (deep ? side : side / 4) &&
+           level.chunk.x < std::max(layout.shape.x, layout.shape.y)) {
+        level.chunk.y = level.chunk.x *= 2;
+    }
+    for (levels.push_back(level); level.grid().x * level.grid().y * (deep ? level.grid().z : 1) > 1;
          levels.push_back(level)) {
-        level.shape.x = (level.shape.x + 1) / 2;
-        level.shape.y = (level.shape.y + 1) / 2;
+        const auto halved = deep ? finest_axes(level, layout.voxel_um) : std::array{false, true, true};
+        const Index3 factors = per_axis([&](auto i) { return halved[i] ? 2L : 1L; });
+        level.shape = Extent::of(level.shape.t, level.shape.c, level.box().cells(factors).high);
+        level.scale = per_axis([&](auto i) { return level.scale[i] * static_cast<double>(factors[i]); });
+        level.chunk.z = std::min(level.chunk.z, level.shape.z);
     }
 }
 
 std::pair<std::size_t, std::size_t> PyramidPlan::size_of(const ChunkId& id) const {
-    const auto& [shape, chunk] = levels.at(id.level);
+    const auto& [shape, chunk, scale] = levels.at(id.level);
     return {std::min(chunk.x, shape.x - id.place.x * chunk.x),
             std::min(chunk.y, shape.y - id.place.y * chunk.y)};
-}
-
-void PyramidPlan::encode(const ChunkId& id, const Image& pixels, Buffer& result) const {
-    const auto [columns, rows] = size_of(id);
-    if (pixels.columns != columns || pixels.rows != rows) {
-        throw std::length_error{"the pixels do not fit their chunk"};
-    }
-    const std::size_t side = options.chunk_side;
-    const std::size_t size = sample_bytes(layout.type);
-    thread_local std::vector<std::byte> stored;
-    stored.resize(side * side * size);
-    if (columns < side || rows < side) {
-        std::ranges::fill(stored, std::byte{});
-    }
-    for (std::size_t row = 0; row < rows; ++row) {
-        store_samples(std::span{pixels.values}.subspan(row * columns, columns), layout.type,
-                      std::span{stored}.subspan(row * side * size, columns * size));
-    }
-    encode_samples(id, stored, result);
-}
-
-void PyramidPlan::encode_samples(const ChunkId& id, std::span<const std::byte> samples,
-                                 Buffer& result) const {
-    const auto [columns, rows] = size_of(id);
-    const std::size_t size = sample_bytes(layout.type);
-    const auto stored_row = [&](std::size_t row) {
-        return samples.subspan(row * options.chunk_side * size, columns * size);
-    };
-    const std::size_t start = result.size();
-    result.resize(start + sizeof(Header));
-    pack(codec, samples, result);
-    const std::size_t half_start = result.size();
-    if (id.level + 1 < levels.size()) {
-        // From the stored values, so that each level is exactly the mean of what a reader finds in the last.
-        std::vector<float> upper(columns);
-        std::vector<float> lower(columns);
-        std::vector<float> half((columns + 1) / 2);
-        result.resize(half_start + half.size() * size * ((rows + 1) / 2));
-        for (std::size_t row = 0; row < rows; row += 2) {
-            convert_samples(layout.type, stored_row(row), upper);
-            convert_samples(layout.type, stored_row(std::min(row + 1, rows - 1)), lower);
-            halve(upper, lower, half);
-            store_samples(
-                half, layout.type,
-                result.bytes().subspan(half_start + row / 2 * half.size() * size, half.size() * size));
-        }
-    }
-    const Header header{id, half_start - start - sizeof(Header), result.size() - half_start};
-    std::ranges::copy(bytes_of(header), result.bytes().subspan(start).begin());
 }
 
 std::size_t PyramidPlan::writer_bytes() const {

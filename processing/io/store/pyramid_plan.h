@@ -6,6 +6,7 @@
 #include "processing/core/settings.h"
 #include "processing/io/store/codecs.h"
 #include "processing/io/store/layout.h"
+#include "processing/io/store/voxels.h"
 
 namespace fccd {
 
@@ -18,25 +19,35 @@ struct OutputOptions {
     bool compressed = true;
     /// A multiple of 16.
     std::size_t chunk_side = 512;
+    /// In OME-Zarr, chunks are then cubes, and levels halve z too. Chunks that are thinner than a cube, as
+    /// all of a TIFF's are, get wider.
+    bool volume = false;
 
     /// From "out", "overwrite", "zarr_version", "compression" and "chunk".
     [[nodiscard]] static OutputOptions from(const Settings& settings);
+    /// The one that the output goes in.
+    [[nodiscard]] std::filesystem::path folder() const {
+        return (path.has_filename() ? path : path.parent_path()).parent_path();
+    }
     /// Throws InputError for a name of neither kind.
     [[nodiscard]] bool is_zarr() const;
     /// Throws InputError if the name is of neither kind, or may not be replaced. For before the work starts.
     void check_name() const;
 };
 
-/// How an image is stored as a pyramid, each level the 2x2 mean of the last, until one chunk holds a plane.
-/// Any rank may have one, and encode chunks for the one `PyramidWriter`.
+/// How an image is stored as a pyramid, each level the 2x2 mean of the last, until one chunk holds a plane. A
+/// volume's levels halve the axes whose voxels are shortest, until one chunk holds a stack. Any rank may have
+/// a plan, and encode chunks for the one `PyramidWriter`.
 class PyramidPlan {
 public:
-    /// What `encode` appends: this, the packed chunk, and the chunk at half its size, unless it is of the
-    /// last level.
+    /// Encoding appends any number of these, each with its bytes.
     struct Header {
         ChunkId id;
-        std::size_t packed_bytes;
-        std::size_t half_bytes;
+        /// The part of the chunk whose samples follow. Empty if the whole chunk follows, packed.
+        Box3 piece;
+        std::size_t bytes;
+        /// The chunk is in the shared folder already, and nothing follows.
+        bool stored = false;
     };
 
     PyramidPlan(ImageLayout image, OutputOptions output);
@@ -48,6 +59,9 @@ public:
     void encode(const ChunkId& id, const Image& pixels, Buffer& result) const;
     /// The same for a whole chunk in the layout's type, with zeros beyond the image.
     void encode_samples(const ChunkId& id, std::span<const std::byte> samples, Buffer& result) const;
+    /// The same for any box of whole chunks, cut off at the level's edge, in the layout's type. It also makes
+    /// what it can of the smaller levels.
+    void encode_block(StackId stack, VoxelView block, Buffer& result) const;
     /// The most memory that the writer holds, if the chunks of each plane come row by row.
     [[nodiscard]] std::size_t writer_bytes() const;
 
@@ -55,6 +69,11 @@ public:
     OutputOptions options;
     Codec codec = Codec::none;
     std::vector<Level> levels;
+    /// If this is set to the writer's, encoding stores chunks there itself.
+    std::filesystem::path shared_folder;
+
+private:
+    void append_chunk(const ChunkId& id, const VoxelView& voxels, Buffer& result) const;
 };
 
 /// The setting "memory". Throws InputError unless it is a size with its unit.

@@ -5,8 +5,9 @@
 
 namespace fccd {
 
-PyramidWriter::PyramidWriter(PyramidPlan plan)
+PyramidWriter::PyramidWriter(PyramidPlan plan, std::size_t waiting_bytes)
     : plan_{std::move(plan)},
+      room_bytes_{waiting_bytes},
       arrived_(plan_.levels.front().grid().samples()),
       windows_(plan_.layout.shape.c, {INFINITY, -INFINITY}) {
     plan_.options.check_name();
@@ -17,49 +18,65 @@ void PyramidWriter::consume(std::span<const std::byte> encoded) {
     for (Buffer current; !encoded.empty(); encoded = current.bytes()) {
         Buffer more;
         while (!encoded.empty()) {
-            const auto [id, packed_bytes, half_bytes] = from_bytes<PyramidPlan::Header>(encoded);
-            const auto packed = encoded.subspan(sizeof(PyramidPlan::Header), packed_bytes);
-            if (id.level == 0) {
-                auto&& seen = arrived_.at(plan_.levels.front().grid().offset_of(id.place));
-                if (seen) {
-                    throw std::logic_error{"a chunk was written twice"};
-                }
-                seen = true;
-                ++arrivals_;
-            }
-            container_->put(id, packed);
-            stored_bytes_ += packed_bytes;
-            encoded = encoded.subspan(sizeof(PyramidPlan::Header) + packed_bytes);
-            half_bytes > 0 ? gather(id, encoded.first(half_bytes), more) : widen_window(id, packed);
-            encoded = encoded.subspan(half_bytes);
+            const auto header = from_bytes<PyramidPlan::Header>(encoded);
+            const auto bytes = encoded.subspan(sizeof header, header.stored ? 0 : header.bytes);
+            header.piece.empty() ? take_chunk(header, bytes) : gather(header, bytes, more);
+            encoded = encoded.subspan(sizeof header + bytes.size());
         }
         current = std::move(more);
     }
 }
 
-void PyramidWriter::gather(const ChunkId& id, std::span<const std::byte> half, Buffer& more) {
-    const Extent& at = id.place;
-    const ChunkId parent{id.level + 1, {at.t, at.c, at.z, at.y / 2, at.x / 2}};
-    const auto [columns, rows] = plan_.size_of(parent);
-    const std::size_t size = sample_bytes(plan_.layout.type);
-    Gathering& whole = gathering_[parent];
-    if (whole.samples.empty()) {
-        whole = {std::vector<std::byte>(columns * rows * size), columns * rows * size};
+void PyramidWriter::take_chunk(const PyramidPlan::Header& header, std::span<const std::byte> packed) {
+    const ChunkId& id = header.id;
+    if (id.level == 0) {
+        auto&& seen = arrived_.at(plan_.levels.front().grid().offset_of(id.place));
+        if (seen) {
+            throw std::logic_error{"a chunk was written twice"};
+        }
+        seen = true;
+        ++arrivals_;
     }
-    const std::size_t half_side = plan_.options.chunk_side / 2;
-    const std::size_t row_bytes = (plan_.size_of(id).first + 1) / 2 * size;
-    for (std::size_t row = 0; row < half.size() / row_bytes; ++row) {
-        std::ranges::copy(
-            half.subspan(row * row_bytes, row_bytes),
-            &whole.samples[((at.y % 2 * half_side + row) * columns + at.x % 2 * half_side) * size]);
+    if (!header.stored) {
+        container_->put(id, packed);
     }
-    whole.missing_bytes -= half.size();
-    if (whole.missing_bytes == 0) {
-        Image pixels{columns, rows, std::vector<float>(columns * rows)};
-        convert_samples(plan_.layout.type, whole.samples, pixels.values);
-        gathering_.erase(parent);
-        plan_.encode(parent, pixels, more);
+    stored_bytes_ += header.bytes;
+    if (id.level + 1 == plan_.levels.size()) {
+        widen_window(id, packed);
     }
+}
+
+void PyramidWriter::gather(const PyramidPlan::Header& header, std::span<const std::byte> samples,
+                           Buffer& more) {
+    const ChunkId& id = header.id;
+    const Level& level = plan_.levels[id.level];
+    const Box3 box = level.box_of(id.place) & level.box();
+    Gathering& chunk = gathering_[id];
+    chunk.voxels += header.piece.voxels();
+    if (chunk.voxels < box.voxels()) {
+        if (samples.size() <= room_bytes_) {
+            room_bytes_ -= samples.size();
+            chunk.pieces.push_back({header.piece, {samples.begin(), samples.end()}, {}});
+        } else {
+            SpillFile& spill = spill_ ? *spill_ : spill_.emplace(plan_.options.folder());
+            chunk.pieces.push_back({header.piece, {}, spill.put(samples)});
+        }
+        return;
+    }
+    const Voxels whole{plan_.layout.type, box};
+    copy_voxels({samples.data(), whole.type, header.piece}, whole.span());
+    Buffer spilled;
+    for (const Piece& piece : chunk.pieces) {
+        if (spill_ && piece.samples.empty()) {
+            spill_->take(piece.place, spilled);
+        }
+        copy_voxels(
+            {piece.samples.empty() ? spilled.bytes().data() : piece.samples.data(), whole.type, piece.box},
+            whole.span());
+        room_bytes_ += piece.samples.size();
+    }
+    gathering_.erase(id);
+    plan_.encode_block({id.level, id.place.t, id.place.c}, whole.view(), more);
 }
 
 void PyramidWriter::widen_window(const ChunkId& id, std::span<const std::byte> packed) {

@@ -16,6 +16,7 @@ public:
         layout = std::move(series.layout);
         const std::size_t count = page_of(planes_.front(), 0).levels();
         scratch_chunks = 3 * tiff_->page().channels;
+        reads_any_box = tiff_->has_plain_rows();
         for (std::size_t level = 0; level < count; ++level) {
             const TiffReader& tiff = page_of(planes_.front(), level);
             Extent shape = layout.shape;
@@ -24,37 +25,52 @@ public:
             const TiffReader::Window block = tiff.cheapest_window();
             levels.push_back({shape, {1, 1, 1, block.rows, block.columns}});
             check_level(levels.back(), layout.type, file_.string());
+            levels.back().settle_scale(layout.shape);
         }
     }
 
     void read(const ChunkId& id, std::span<std::byte> samples) override {
-        const Level& level = levels.at(id.level);
-        const Extent& at = id.place;
-        const TiffSeries::Plane& plane = planes_.at((at.t * level.shape.c + at.c) * level.shape.z + at.z);
         const std::scoped_lock lock{mutex_};
-        TiffReader& tiff = page_of(plane, id.level);
+        read_plane({id.level, id.place.t, id.place.c},
+                   {samples.data(), layout.type, levels.at(id.level).box_of(id.place)});
+    }
+
+    void read_box(const StackId& stack, const VoxelSpan& into) override {
+        const std::scoped_lock lock{mutex_};
+        for (Box3 plane = into.box; !plane.empty(); ++plane.low[0]) {
+            read_plane(stack, into.part(plane));
+        }
+    }
+
+private:
+    /// Fills the first plane of `into`, whose rows are adjacent.
+    void read_plane(const StackId& stack, const VoxelSpan& into) {
+        const Level& level = levels.at(stack.level);
+        const Extent at = Extent::of(stack.t, stack.c, into.box.low);
+        const Extent size = Extent::of(1, 1, into.box.sizes());
+        const std::span samples{into.data, size.y * into.row_stride};
+        const TiffSeries::Plane& plane = planes_.at((at.t * level.shape.c + at.c) * level.shape.z + at.z);
+        TiffReader& tiff = page_of(plane, stack.level);
         const TiffReader::Page& page = tiff.page();
         if (page.columns != level.shape.x || page.rows != level.shape.y || page.type != layout.type ||
             plane.sample >= page.channels) {
             throw InputError{"page {} of {} differs in size or type from the image that it belongs to",
                              plane.page, plane.file.string()};
         }
-        const TiffReader::Window window{at.x * level.chunk.x, at.y * level.chunk.y, level.chunk.x,
-                                        level.chunk.y};
+        const TiffReader::Window window{at.x, at.y, size.x, size.y};
         if (page.channels == 1) {
             tiff.read(window, samples);
             return;
         }
-        const std::size_t size = sample_bytes(layout.type);
+        const std::size_t bytes = sample_bytes(layout.type);
         colours_.resize(samples.size() * page.channels);
         tiff.read(window, colours_);
-        for (std::size_t pixel = 0; pixel < samples.size() / size; ++pixel) {
-            std::memcpy(&samples[pixel * size], &colours_[(pixel * page.channels + plane.sample) * size],
-                        size);
+        for (std::size_t pixel = 0; pixel < samples.size() / bytes; ++pixel) {
+            std::memcpy(&samples[pixel * bytes], &colours_[(pixel * page.channels + plane.sample) * bytes],
+                        bytes);
         }
     }
 
-private:
     TiffReader& page_of(const TiffSeries::Plane& plane, std::size_t level) {
         if (!tiff_ || file_ != plane.file) {
             tiff_ = std::make_unique<TiffReader>(plane.file);

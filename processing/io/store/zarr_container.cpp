@@ -15,21 +15,13 @@ public:
     explicit ZarrContainer(const PyramidPlan& plan)
         : plan_{plan},
           version_3_{plan.options.zarr_version_3},
-          folder_{plan.options.path, plan.options.overwrite} {
-        // The channel axis is always there, and t and z where they are longer than one.
-        for (std::size_t axis = 0; axis < zarr::axes.size(); ++axis) {
-            if (plan.layout.shape.*zarr::axes.at(axis) > 1 || (axis != 0 && axis != 2)) {
-                axes_.push_back(axis);
-            }
-        }
-    }
+          folder_{plan.options.path, plan.options.overwrite},
+          axes_{zarr::written_axes(plan.layout.shape)} {}
+
+    [[nodiscard]] std::filesystem::path shared_folder() const override { return folder_.working_path(); }
 
     void put(const ChunkId& id, std::span<const std::byte> packed) override {
-        std::string name = std::to_string(id.level) + (version_3_ ? "/c" : "");
-        for (const std::size_t axis : axes_) {
-            name += '/' + std::to_string(id.place.*zarr::axes.at(axis));
-        }
-        folder_.write(name, packed);
+        folder_.write(zarr::chunk_name(plan_.layout.shape, id, version_3_), packed);
     }
 
     void finish(std::span<const Limits> windows) override {
@@ -115,10 +107,10 @@ private:
             return about;
         });
         Json datasets = Json::array();
-        for (int level = 0; level < std::ssize(plan_.levels); ++level) {
+        for (std::size_t level = 0; level < plan_.levels.size(); ++level) {
             const auto full = [this](std::size_t axis) { return size_um(axis) > 0 ? size_um(axis) : 1; };
             const auto scale = [&](std::size_t axis) {
-                return std::ldexp(full(axis), axis >= 3 ? level : 0);
+                return full(axis) * (axis >= 2 ? plan_.levels[level].scale.at(axis - 2) : 1);
             };
             const auto shift = [&](std::size_t axis) { return (scale(axis) - full(axis)) / 2; };
             datasets.push_back({{"path", std::to_string(level)},

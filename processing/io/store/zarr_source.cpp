@@ -100,6 +100,7 @@ public:
         read_axes(pyramid, path);
         for (const Json& dataset : pyramid.at("datasets")) {
             add_level(path / dataset.at("path").get<std::string>(), version_3);
+            read_scale(dataset, pyramid.at("datasets").at(0));
         }
         layout.type = arrays_.at(0).type;
         layout.shape = levels.at(0).shape;
@@ -176,6 +177,18 @@ private:
         }
         check_level(level, array.type, folder.string());
         levels.push_back(level);
+    }
+
+    /// Of the level that was added last.
+    void read_scale(const Json& dataset, const Json& largest) {
+        const auto scale = "/coordinateTransformations/0/scale"_json_pointer;
+        for (std::size_t i = 0; i < axes_.size() && dataset.contains(scale); ++i) {
+            if (const auto axis = std::ranges::find(zarr::axes, axes_[i]) - zarr::axes.begin(); axis >= 2) {
+                levels.back().scale.at(axis - 2) =
+                    dataset.at(scale).at(i).get<double>() / largest.at(scale).at(i).get<double>();
+            }
+        }
+        levels.back().settle_scale(levels.front().shape);
     }
 
     std::vector<std::size_t Extent::*> axes_;
