@@ -1,9 +1,11 @@
 #include "tools/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "processing/core/error.h"
 #include "processing/core/text.h"
+#include "tools/commands/features/commands.h"
 
 namespace fccd {
 namespace {
@@ -34,13 +36,20 @@ CLI::App& group_named(CLI::App& app, const std::string& word) {
                 ->require_subcommand(1);
 }
 
-void add_inputs(CLI::App& app, std::string_view form, CommandLine& line) {
+bool heads_a_group(const Command& command) {
+    return std::ranges::any_of(commands(), [start = std::format("{} ", command.name)](const Command& other) {
+        return other.name.starts_with(start);
+    });
+}
+
+void add_inputs(CLI::App& app, const Command& command, CommandLine& line) {
+    const std::string_view form = command.input;
     const std::string name{split(form, "[].").front()};
     CLI::Option* option = form.contains("...")
                               ? app.add_option(name, line.inputs)
                               : app.add_option_function<std::string>(
                                     name, [&line](const std::string& text) { line.inputs = {text}; });
-    option->type_name("")->required(!form.starts_with('['));
+    option->type_name("")->required(!form.starts_with('[') && !heads_a_group(command));
 }
 
 void add_command(CLI::App& app, const Command& command, CommandLine& line) {
@@ -49,7 +58,7 @@ void add_command(CLI::App& app, const Command& command, CommandLine& line) {
     CLI::App& sub = *parent.add_subcommand(std::string{words.back()}, std::string{command.help});
     sub.preparse_callback([&](std::size_t /*remaining*/) { line.command = &command; });
     if (!command.input.empty()) {
-        add_inputs(sub, command.input, line);
+        add_inputs(sub, command, line);
     }
     for (const Parameter& parameter : parameter_table()) {
         if (parameter.applies_to(command.name)) {
@@ -63,6 +72,7 @@ void add_command(CLI::App& app, const Command& command, CommandLine& line) {
 }  // namespace
 
 std::optional<CommandLine> CommandLine::parse(std::span<char*> arguments) {
+    load_named_plugins(arguments);
     CommandLine line;
     CLI::App app{"Real-time acquisition for the FastCCD X-ray camera.", "fccd"};
     app.set_version_flag("--version", "fccd " FCCD_VERSION);
@@ -86,6 +96,10 @@ std::optional<CommandLine> CommandLine::parse(std::span<char*> arguments) {
     if (line.command == nullptr) {
         throw InputError{"no command was given. See: fccd --help"};
     }
+    if (line.inputs.empty() && heads_a_group(*line.command)) {
+        throw InputError{"{} is required. See: fccd {} --help", split(line.command->input, ".").front(),
+                         line.command->name};
+    }
     if (!ranks.empty()) {
         if (Settings{line.command->name}.find("ranks") == nullptr) {
             throw InputError{"{} runs on one rank. Leave out --ranks", line.command->name};
@@ -101,6 +115,9 @@ Settings CommandLine::settings() const {
         load_settings_file(config, settings);
     }
     for (const auto& [name, text] : flags) {
+        if (settings.find(name) == nullptr) {
+            throw InputError{"{0} has no setting {1}. See: fccd {0} --help", command->name, name};
+        }
         settings.set(name, text);
     }
     return settings;

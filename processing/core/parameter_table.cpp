@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "processing/core/error.h"
 #include "processing/core/parameter_parts.h"
 #include "processing/core/text.h"
 
@@ -12,7 +13,7 @@ namespace {
 using enum Parameter::Type;
 
 constexpr std::string_view camera = "dark replay acquire emulate serve";
-constexpr std::string_view engine = "dark replay acquire serve xpcs laue.index mosaic warp volume features";
+constexpr std::string_view engine = "dark replay acquire serve xpcs laue.index mosaic warp volume features.";
 constexpr std::string_view imaging = "mosaic warp volume.convert volume.filter volume.align";
 constexpr std::string_view jobs = "dark replay acquire";
 constexpr std::string_view runs = "replay acquire";
@@ -110,14 +111,32 @@ constexpr auto table = std::to_array<Parameter>({
 });
 // clang-format on
 
+constexpr std::size_t most_added_rows = 1024;
+
+std::vector<Parameter>& rows() {
+    static std::vector<Parameter> all = [] {
+        std::vector<Parameter> joined{table.begin(), table.end()};
+        for (const std::span<const Parameter> part :
+             {xpcs_parameters(), laue_parameters(), mosaic_parameters(), warp_parameters(),
+              volume_parameters(), render_parameters(), features_parameters()}) {
+            joined.insert(joined.end(), part.begin(), part.end());
+        }
+        joined.reserve(joined.size() + most_added_rows);  // so that no row ever moves
+        return joined;
+    }();
+    return all;
+}
+
 }  // namespace
 
 bool Parameter::applies_to(std::string_view command) const {
     std::string dotted{command};
     std::ranges::replace(dotted, ' ', '.');
     const std::string_view group = command.substr(0, command.find(' '));
-    return std::ranges::any_of(split(commands, " "),
-                               [&](std::string_view each) { return each == dotted || each == group; });
+    return std::ranges::any_of(split(commands, " "), [&](std::string_view each) {
+        return each == dotted || each == group ||
+               (each.ends_with('.') && each.substr(0, each.size() - 1) == command);
+    });
 }
 
 std::pair<std::string_view, std::string_view> Parameter::limits() const {
@@ -139,16 +158,20 @@ std::string Parameter::form() const {
 }
 
 std::span<const Parameter> parameter_table() {
-    static const std::vector<Parameter> all = [] {
-        std::vector<Parameter> joined{table.begin(), table.end()};
-        for (const std::span<const Parameter> part :
-             {xpcs_parameters(), laue_parameters(), mosaic_parameters(), warp_parameters(),
-              volume_parameters(), render_parameters(), features_parameters()}) {
-            joined.insert(joined.end(), part.begin(), part.end());
+    return rows();
+}
+
+void add_parameters(std::span<const Parameter> added) {
+    for (const Parameter& row : added) {
+        if (std::ranges::contains(rows(), row.name, &Parameter::name) ||
+            std::ranges::count(added, row.name, &Parameter::name) > 1) {
+            throw InputError{"a plug-in has the setting {}, which is taken. Rename it", row.flag()};
         }
-        return joined;
-    }();
-    return all;
+    }
+    if (rows().size() + added.size() > rows().capacity()) {
+        throw InputError{"the plug-ins have over {} settings in all. Load fewer", most_added_rows};
+    }
+    rows().insert(rows().end(), added.begin(), added.end());
 }
 
 }  // namespace fccd

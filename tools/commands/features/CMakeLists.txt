@@ -1,1 +1,2 @@
-target_sources(fccd_commands PRIVATE commands.cpp)
+target_sources(fccd_commands PRIVATE commands.cpp compare.cpp extract.cpp plugin_flags.cpp)
+target_link_libraries(fccd_commands PRIVATE fccd_features tomlplusplus::tomlplusplus)
