@@ -36,6 +36,7 @@ add_library(fccd_io STATIC
   io/png_writer.cpp
   io/samples.cpp
   io/store/codecs.cpp
+  io/store/hdf5_source.cpp
   io/store/image_store.cpp
   io/store/layout.cpp
   io/store/pyramid_encoding.cpp
@@ -44,6 +45,7 @@ add_library(fccd_io STATIC
   io/store/tiff_container.cpp
   io/store/tiff_series.cpp
   io/store/tiff_source.cpp
+  io/store/volume_source.cpp
   io/store/voxels.cpp
   io/store/zarr_container.cpp
   io/store/zarr_source.cpp

@@ -12,6 +12,7 @@ add_library(fccd_mosaic STATIC
   placement.cpp
   registration.cpp
   report.cpp
+  spectrum.cpp
   stage_model.cpp
   stitcher.cpp
   tile_cache.cpp

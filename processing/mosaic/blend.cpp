@@ -1,5 +1,7 @@
 #include "processing/mosaic/blend.h"
 
+#include <array>
+
 #include "processing/mosaic/vectorised.h"
 
 namespace fccd::mosaic {
@@ -50,6 +52,11 @@ void sample_row(const TileView& tile, Vector at, std::size_t count, std::vector<
 
 }  // namespace
 
+Blend blend_named(std::string_view name) {
+    constexpr auto names = std::to_array<std::string_view>({"feather", "mean", "max", "nearest"});
+    return static_cast<Blend>(std::ranges::find(names, name) - names.begin());
+}
+
 Box footprint(const Box& tile, Vector position) {
     return tile.moved({std::floor(position.x), std::floor(position.y)}) &
            tile.moved({std::ceil(position.x), std::ceil(position.y)});
@@ -62,7 +69,7 @@ void Canvas::start(const Box& box) {
     }
 }
 
-void Canvas::add(const TileView& tile, Vector position) {
+void Canvas::add(const TileView& tile, Vector position, Index planes) {
     const Box box = footprint(tile.box, position) & image_.box;
     const auto weight = [&](double place, Index side) {
         return blend_ == Blend::mean
@@ -78,7 +85,7 @@ void Canvas::add(const TileView& tile, Vector position) {
     for (Index y = box.top; y < box.bottom && !across.empty(); ++y) {
         const Vector at = Vector{static_cast<double>(box.left), static_cast<double>(y)} - position;
         sample_row(tile, at, across.size(), values, below);
-        blend_row(blend_, values, across.data(), weight(at.y, tile.box.bottom), image_.at(box.left, y),
+        blend_row(blend_, values, across.data(), weight(at.y, tile.box.bottom) * weight(at.z, planes), image_.at(box.left, y),
                   weights_.at(box.left, y));
     }
 }

@@ -1,98 +1,38 @@
 #include "processing/mosaic/correlation.h"
 
-#include <fftw3.h>
-
 #include <array>
-#include <bit>
-#include <map>
-#include <memory>
-#include <mutex>
 
+#include "processing/mosaic/spectrum.h"
 #include "processing/mosaic/vectorised.h"
 
 namespace fccd::mosaic {
 namespace {
 
-/// Few sizes, as each needs a plan.
-Index fast_size(Index least) {
-    const auto power =
-        static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(std::max<Index>(least, 16))));
-    for (const Index eighths : {5, 6}) {
-        if (power / 8 * eighths >= least) {
-            return power / 8 * eighths;
-        }
-    }
-    return power;
-}
+struct Moments {
+    double sum = 0;
+    double squares = 0;
 
-/// A real image that is transformed in place.
-class Spectrum {
-public:
-    Spectrum(const Patch& patch, Index columns, Index rows)
-        : columns_{columns}, rows_{rows}, values_{fftwf_alloc_real(size()), fftwf_free} {
-        std::fill_n(values_.get(), size(), 0.0F);
-        for (Index y = 0; y < patch.box.rows(); ++y) {
-            std::copy_n(patch.at(patch.box.left, patch.box.top + y), patch.box.columns(), row(y));
-        }
-        fftwf_execute_dft_r2c(plans().first, values_.get(), complex());
-    }
-
-    /// Leaves the circular correlation, times the number of pixels.
-    void correlate_with(const Spectrum& other) {
-        float* __restrict a = values_.get();
-        const float* b = other.values_.get();
-        for (Index i = 0; i < size(); i += 2) {
-            const float real = a[i] * b[i] + a[i + 1] * b[i + 1];
-            a[i + 1] = a[i + 1] * b[i] - a[i] * b[i + 1];
-            a[i] = real;
-        }
-        fftwf_execute_dft_c2r(plans().second, complex(), values_.get());
-    }
-
-    [[nodiscard]] float* row(Index y) const { return values_.get() + y * (columns_ + 2); }
-
-private:
-    using Plans = std::pair<fftwf_plan, fftwf_plan>;
-
-    [[nodiscard]] Index size() const { return (columns_ + 2) * rows_; }
-    [[nodiscard]] fftwf_complex* complex() const { return reinterpret_cast<fftwf_complex*>(values_.get()); }
-
-    /// Estimated and not measured, so that every run rounds alike.
-    [[nodiscard]] Plans plans() const {
-        constexpr unsigned flags = FFTW_ESTIMATE | FFTW_NO_BUFFERING;  // plans four times as fast
-        static std::mutex mutex;
-        static std::map<std::pair<int, int>, Plans> known;
-        const std::scoped_lock lock{mutex};
-        const std::pair<int, int> shape{rows_, columns_};
-        Plans& plans = known[shape];
-        if (plans.first == nullptr) {
-            plans = {fftwf_plan_dft_r2c_2d(shape.first, shape.second, values_.get(), complex(), flags),
-                     fftwf_plan_dft_c2r_2d(shape.first, shape.second, complex(), values_.get(), flags)};
-        }
-        return plans;
-    }
-
-    Index columns_;
-    Index rows_;
-    std::unique_ptr<float, void (*)(void*)> values_;
+    Moments operator+(Moments other) const { return {sum + other.sum, squares + other.squares}; }
+    Moments operator-(Moments other) const { return {sum - other.sum, squares - other.squares}; }
 };
 
-/// Sums of the values and of their squares over any box, in constant time.
+/// Sums over any box of a plane, in constant time.
 class SummedAreas {
 public:
-    explicit SummedAreas(const Patch& patch)
-        : box_{patch.box}, sums_((box_.columns() + 1) * (box_.rows() + 1)) {
+    explicit SummedAreas(const Box& box) : box_{box}, sums_((box_.columns() + 1) * (box_.rows() + 1)) {}
+
+    void take(const Patch& patch) {
         for (Index y = box_.top; y < box_.bottom; ++y) {
-            Vector along;
+            Moments along;
             for (Index x = box_.left; x < box_.right; ++x) {
                 const double value = *patch.at(x, y);
-                along = along + Vector{value, value * value};
+                along = along + Moments{value, value * value};
                 sums_[place(x + 1, y + 1)] = sums_[place(x + 1, y)] + along;
             }
         }
     }
 
-    [[nodiscard]] Vector over(const Box& box) const {
+    [[nodiscard]] Moments over(const Box& box) const {
         return sums_[place(box.right, box.bottom)] - sums_[place(box.left, box.bottom)] -
                sums_[place(box.right, box.top)] + sums_[place(box.left, box.top)];
     }
@@ -103,8 +43,77 @@ private:
     }
 
     Box box_;
-    std::vector<Vector> sums_;
+    std::vector<Moments> sums_;
 };
+
+/// A stack's summed-volume table, at just the boxes that the shifts need.
+class ShiftSums {
+public:
+    /// `shared_at(x, y)` is the box of the planes that takes part in that shift.
+    ShiftSums(std::span<const Patch> planes, const Box& shifts, const auto& shared_at)
+        : count_{shifts.area()}, up_to_((planes.size() + 1) * count_) {
+        SummedAreas areas{planes.front().box};
+        for (Index i = count_; const Patch& plane : planes) {
+            areas.take(plane);
+            power += areas.over(plane.box).squares;
+            for (Index y = shifts.top; y < shifts.bottom; ++y) {
+                for (Index x = shifts.left; x < shifts.right; ++x, ++i) {
+                    const Box shared = shared_at(x, y);
+                    up_to_[i] = up_to_[i - count_] + (shared.area() > 0 ? areas.over(shared) : Moments{});
+                }
+            }
+        }
+    }
+
+    /// Shifts count row by row.
+    [[nodiscard]] Moments over(Index first_plane, Index end_plane, Index shift) const {
+        return up_to_[end_plane * count_ + shift] - up_to_[first_plane * count_ + shift];
+    }
+
+    double power = 0;
+
+private:
+    Index count_;
+    std::vector<Moments> up_to_;
+};
+
+/// The shifts between the boxes' own first pixels, and a size of transform at which none of them wraps.
+struct Padding {
+    Padding(const Box& first, const Box& second, const Box& shifts)
+        : own{shifts.moved(second.left - first.left, second.top - first.top)},
+          columns{fast_size(std::max(first.columns() + std::max<Index>(-own.left, 0), second.columns() + std::max<Index>(own.right - 1, 0)))},
+          rows{fast_size(std::max(first.rows() + std::max<Index>(-own.top, 0), second.rows() + std::max<Index>(own.bottom - 1, 0)))} {}
+
+    [[nodiscard]] std::vector<Spectrum> transform(std::span<const Patch> planes) const {
+        std::vector<Spectrum> spectra;
+        for (const auto& [box, values] : planes) {
+            spectra.emplace_back(columns, rows).transform(values.data(), box.columns(), box.rows(), box.columns());
+        }
+        return spectra;
+    }
+
+    Box own;
+    Index columns;
+    Index rows;
+};
+
+/// For each z shift, the circular correlation of the planes that it pairs. With the few shifts that are searched,
+/// adding up their spectra's products takes less than a transform along z.
+std::vector<Spectrum> sum_products(std::span<const Patch> first, std::span<const Patch> second, const Padding& padding, Index least_z, Index z_shifts) {
+    const std::vector<Spectrum> first_spectra = padding.transform(first);
+    const std::vector<Spectrum> second_spectra = padding.transform(second);
+    std::vector<Spectrum> sums;
+    sums.reserve(z_shifts);
+    std::vector<Products> products;
+    for (Index z = least_z; z < least_z + z_shifts; ++z) {
+        auto& terms = products.emplace_back(&sums.emplace_back(padding.columns, padding.rows)).terms;
+        for (Index i = std::max<Index>(-z, 0); i < std::min(std::ssize(second), std::ssize(first) - z); ++i) {
+            terms.emplace_back(&first_spectra[i + z], &second_spectra[i]);
+        }
+    }
+    correlate(products);
+    return sums;
+}
 
 constexpr Index summed_columns = 256;
 /// Each column has its own sums, so that short rows need no sum across a vector.
@@ -182,45 +191,50 @@ FCCD_VECTORISED OverlapSums sum_overlap(const Patch& first, const Patch& second,
 }
 
 Patch correlate(const Patch& first, const Patch& second, const Box& shifts, Index least_pixels) {
-    // The shifts between the patches' own first pixels. None of them may wrap.
-    const Box own = shifts.moved(second.box.left - first.box.left, second.box.top - first.box.top);
-    const Index columns = fast_size(std::max(first.box.columns() + std::max<Index>(-own.left, 0),
-                                             second.box.columns() + std::max<Index>(own.right - 1, 0)));
-    const Index rows = fast_size(std::max(first.box.rows() + std::max<Index>(-own.top, 0),
-                                          second.box.rows() + std::max<Index>(own.bottom - 1, 0)));
-    Spectrum products{first, columns, rows};
-    products.correlate_with({second, columns, rows});
+    return std::move(correlate({&first, 1}, {&second, 1}, shifts, 0, 1, least_pixels).front());
+}
 
-    const SummedAreas first_sums{first};
-    const SummedAreas second_sums{second};
-    // Below this share of a patch's power, the transform's rounding would pass for a signal.
+std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch> second, const Box& shifts,
+                             Index least_z, Index z_shifts, Index least_pixels) {
+    const Padding padding{first.front().box, second.front().box, shifts};
+    const auto& [own, columns, rows] = padding;
+    const std::vector<Spectrum> products = sum_products(first, second, padding, least_z, z_shifts);
+    const auto shared_at = [&](Index x, Index y) { return first.front().box & second.front().box.moved(x, y); };
+    const ShiftSums first_sums{first, shifts, shared_at};
+    const ShiftSums second_sums{second, shifts, [&](Index x, Index y) { return shared_at(x, y).moved(-x, -y); }};
+    // Below this share of a stack's power, the transform's rounding would pass for a signal.
     constexpr double least_share = 1e-5;
-    const double first_floor = least_share * first_sums.over(first.box).y;
-    const double second_floor = least_share * second_sums.over(second.box).y;
-    Patch map{shifts, std::vector<float>(shifts.area(), NAN)};
-    for (Index y = shifts.top; y < shifts.bottom; ++y) {
-        const float* row = products.row((y - shifts.top + own.top + rows) % rows);
-        for (Index x = shifts.left; x < shifts.right; ++x) {
-            const Box shared = first.box & second.box.moved(x, y);
-            if (shared.area() < std::max<Index>(least_pixels, 1)) {
-                continue;
-            }
-            const Vector a = first_sums.over(shared);
-            const Vector b = second_sums.over(shared.moved(-x, -y));
-            const Index column = x - shifts.left + own.left;
-            const OverlapSums sums{
-                static_cast<double>(shared.area()),
-                a.x,
-                b.x,
-                a.y,
-                b.y,
-                row[column < 0 ? column + columns : column] / static_cast<double>(columns * rows)};
-            if (sums.first_variance() > first_floor && sums.second_variance() > second_floor) {
-                *map.at(x, y) = static_cast<float>(sums.ncc());
+    std::vector<Patch> maps;
+    for (Index z = least_z; const Spectrum& product : products) {
+        Patch& map = maps.emplace_back(shifts, std::vector<float>(shifts.area(), NAN));
+        const Index front = std::max<Index>(z, 0);
+        const Index back = std::min(std::ssize(first), std::ssize(second) + z);
+        for (Index y = shifts.top; y < shifts.bottom; ++y) {
+            const float* row = product.row(((y - shifts.top + own.top) % rows + rows) % rows);
+            for (Index x = shifts.left; x < shifts.right; ++x) {
+                const Index count = shared_at(x, y).area() * (back - front);
+                if (count < std::max<Index>(least_pixels, 1)) {
+                    continue;
+                }
+                const Moments a = first_sums.over(front, back, map.offset(x, y));
+                const Moments b = second_sums.over(front - z, back - z, map.offset(x, y));
+                const Index column = x - shifts.left + own.left;
+                const OverlapSums sums{static_cast<double>(count), a.sum, b.sum, a.squares, b.squares,
+                                       row[column < 0 ? column + columns : column] / static_cast<double>(columns * rows)};
+                if (sums.first_variance() > least_share * first_sums.power && sums.second_variance() > least_share * second_sums.power) {
+                    *map.at(x, y) = static_cast<float>(sums.ncc());
+                }
             }
         }
+        ++z;
     }
-    return map;
+    return maps;
+}
+
+std::size_t correlation_bytes(const Box& first, const Box& second, const Box& shifts, Index planes, Index z_shifts) {
+    const Padding padding{first, second, shifts};
+    const std::size_t spectrum = (padding.columns + 2) * padding.rows * sizeof(float);
+    return z_shifts * spectrum + std::max(planes * spectrum, 4 * spectrum + (planes + z_shifts + 2) * shifts.area() * sizeof(Moments));
 }
 
 }  // namespace fccd::mosaic

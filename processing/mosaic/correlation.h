@@ -23,6 +23,11 @@ struct OverlapSums {
     [[nodiscard]] double ncc() const;
 };
 
+/// Where the parabola through a peak and its two neighbours is highest, from the peak.
+[[nodiscard]] inline double vertex_of(double lower, double peak, double upper) {
+    return (lower - upper) / (2 * (lower - 2 * peak + upper));
+}
+
 /// `within` is a box of `first`.
 [[nodiscard]] OverlapSums sum_overlap(const Patch& first, const Patch& second, Index x, Index y,
                                       const Box& within);
@@ -30,5 +35,12 @@ struct OverlapSums {
 /// The NCC at each of the `shifts`, each over its own overlap. It is NaN where that has fewer than
 /// `least_pixels`, or is flat. The values should be near 0 on average. Thread-safe.
 [[nodiscard]] Patch correlate(const Patch& first, const Patch& second, const Box& shifts, Index least_pixels);
+
+/// The same for stacks of planes with one box each. It gives a map for each z shift from `least_z` on, at which
+/// plane i of `second` lies on plane i + z of `first`.
+[[nodiscard]] std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch> second, const Box& shifts,
+                                           Index least_z, Index z_shifts, Index least_pixels);
+/// The most memory that this takes beside the stacks.
+[[nodiscard]] std::size_t correlation_bytes(const Box& first, const Box& second, const Box& shifts, Index planes, Index z_shifts);
 
 }  // namespace fccd::mosaic

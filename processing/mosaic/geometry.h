@@ -8,15 +8,16 @@ namespace fccd::mosaic {
 
 using Index = std::ptrdiff_t;
 
-/// A place or a displacement in pixels, with x to the right and y downwards.
+/// A place or a displacement in pixels, with x to the right and y downwards. Only volumes use z.
 struct Vector {
     double x = 0;
     double y = 0;
+    double z = 0;
 
-    Vector operator+(Vector other) const { return {x + other.x, y + other.y}; }
-    Vector operator-(Vector other) const { return {x - other.x, y - other.y}; }
-    Vector operator*(double factor) const { return {x * factor, y * factor}; }
-    [[nodiscard]] double length() const { return std::sqrt(x * x + y * y); }
+    Vector operator+(Vector other) const { return {x + other.x, y + other.y, z + other.z}; }
+    Vector operator-(Vector other) const { return {x - other.x, y - other.y, z - other.z}; }
+    Vector operator*(double factor) const { return {x * factor, y * factor, z * factor}; }
+    [[nodiscard]] double length() const { return std::sqrt(x * x + y * y + z * z); }
     /// 0 if it points more along x, and 1 if more along y.
     [[nodiscard]] std::size_t axis() const { return std::abs(y) > std::abs(x) ? 1 : 0; }
 };
@@ -43,12 +44,12 @@ struct Box {
     }
 };
 
-/// Where a step of one pixel along each axis of the stage leads in the image.
+/// Where a step of one pixel along each axis of the stage leads in the image. A step along z stays as it is.
 struct LinearMap {
     Vector x{1, 0};
     Vector y{0, 1};
 
-    Vector operator()(Vector step) const { return x * step.x + y * step.y; }
+    Vector operator()(Vector step) const { return x * step.x + y * step.y + Vector{0, 0, step.z}; }
 };
 
 }  // namespace fccd::mosaic

@@ -28,6 +28,10 @@ struct Match {
         sure,
     };
 
+    /// Below this NCC a match is weak, and from this one on it may be compelling.
+    static constexpr double least_ncc = 0.3;
+    static constexpr double compelling_ncc = 0.9;
+
     Verdict verdict = Verdict::blank;
     Vector shift{NAN, NAN};
     /// The NCC, or the number of features that agree.

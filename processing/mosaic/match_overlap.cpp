@@ -10,8 +10,6 @@ namespace {
 
 using Verdict = Match::Verdict;
 
-constexpr double least_ncc = 0.3;
-constexpr double compelling_ncc = 0.9;
 /// A sure peak has this many times the merit of any other.
 constexpr double sure_lead = 1.8;
 /// Peaks of the binned search that are followed up at full size.
@@ -86,9 +84,7 @@ public:
     /// To a fraction of a pixel. Not finite if the peak is on the edge of the search.
     [[nodiscard]] Vector summit(const Peak& peak) {
         const auto vertex = [&](Index x, Index y) {
-            const double lower = ncc_at(peak.x - x, peak.y - y);
-            const double upper = ncc_at(peak.x + x, peak.y + y);
-            return (lower - upper) / (2 * (lower - 2 * peak.ncc + upper));
+            return vertex_of(ncc_at(peak.x - x, peak.y - y), peak.ncc, ncc_at(peak.x + x, peak.y + y));
         };
         return peak.shift() + Vector{vertex(1, 0), vertex(0, 1)};
     }
@@ -244,7 +240,7 @@ Match match_overlap(const TileView& first, const TileView& second, const Search&
         return std::max(std::abs(other.x - best.x), std::abs(other.y - best.y)) > 3 &&
                other.merit * sure_lead > best.merit;
     });
-    if (best.ncc < least_ncc) {
+    if (best.ncc < Match::least_ncc) {
         match.verdict = Verdict::weak;
     } else if (!inside) {
         match.verdict = Verdict::on_edge;
@@ -255,7 +251,7 @@ Match match_overlap(const TileView& first, const TileView& second, const Search&
             is_too_near_for_two_spots(first.box, search, match.shift) ? Verdict::sure : Verdict::lone_spot;
     } else {
         match.verdict = Verdict::sure;
-        match.compelling = best.ncc >= compelling_ncc;
+        match.compelling = best.ncc >= Match::compelling_ncc;
     }
     if (match.plausible()) {
         polish(first, second, best, match);

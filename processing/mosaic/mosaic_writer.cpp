@@ -11,11 +11,6 @@ Box footprint_of(const TileMap::Tile& tile) {
                      {tile.x, tile.y});
 }
 
-Blend blend_named(const std::string& name) {
-    constexpr auto names = std::to_array<std::string_view>({"feather", "mean", "max", "nearest"});
-    return static_cast<Blend>(std::ranges::find(names, name) - names.begin());
-}
-
 /// Cuts a plane's chunks into square blocks, which are the items of work. They go row by row down one upright
 /// band after another, so that a tile is still in the cache when the next row needs it.
 class Blocks {

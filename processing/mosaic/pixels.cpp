@@ -131,7 +131,7 @@ FCCD_VECTORISED Patch wide_blur(const Patch& patch) {
 }  // namespace
 
 void TileView::read(Index x, Index y, std::span<float> values) const {
-    read_any(*this, y * box.right + x, values);
+    read_any(*this, (y - held.top) * held.columns() + x - held.left, values);
 }
 
 Patch TileView::crop(const Box& wanted) const {

@@ -34,6 +34,8 @@ struct TileView {
     /// From (0, 0).
     Box box{};
     const Correction* correction = nullptr;
+    /// The part that `samples` and the correction hold.
+    Box held = box;
 
     /// The corrected values from (x, y) to the right.
     void read(Index x, Index y, std::span<float> values) const;

@@ -115,7 +115,7 @@ void solve(std::span<const Seam> seams, std::span<Vector> positions) {
     const auto size = std::ssize(positions);
     DisjointSets parts{positions.size()};
     std::vector<Eigen::Triplet<double>> entries;
-    Eigen::MatrixX2d pull = Eigen::MatrixX2d::Zero(size, 2);
+    Eigen::MatrixX3d pull = Eigen::MatrixX3d::Zero(size, 3);
     for (const Seam& seam : seams) {
         const double weight = weight_of(seam);
         const Vector error = (seam.kept() ? seam.match.shift : seam.predicted) -
@@ -124,8 +124,8 @@ void solve(std::span<const Seam> seams, std::span<Vector> positions) {
         const auto b = static_cast<int>(seam.second);
         entries.insert(entries.end(),
                        {{a, a, weight}, {b, b, weight}, {std::max(a, b), std::min(a, b), -weight}});
-        pull.row(a) -= Eigen::RowVector2d{error.x, error.y} * weight;
-        pull.row(b) += Eigen::RowVector2d{error.x, error.y} * weight;
+        pull.row(a) -= Eigen::RowVector3d{error.x, error.y, error.z} * weight;
+        pull.row(b) += Eigen::RowVector3d{error.x, error.y, error.z} * weight;
         parts.join(seam.first, seam.second);
     }
     for (int tile = 0; tile < size; ++tile) {
@@ -135,9 +135,9 @@ void solve(std::span<const Seam> seams, std::span<Vector> positions) {
     }
     Eigen::SparseMatrix<double> laplacian(size, size);
     laplacian.setFromTriplets(entries.begin(), entries.end());
-    const Eigen::MatrixX2d moves = Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>>{laplacian}.solve(pull);
+    const Eigen::MatrixX3d moves = Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>>{laplacian}.solve(pull);
     for (int tile = 0; tile < size; ++tile) {
-        positions[tile] = positions[tile] + Vector{moves(tile, 0), moves(tile, 1)};
+        positions[tile] = positions[tile] + Vector{moves(tile, 0), moves(tile, 1), moves(tile, 2)};
     }
 }
 

@@ -1,8 +1,10 @@
 #include "processing/mosaic/report.h"
 
+#include "processing/core/log.h"
 #include "processing/core/text.h"
 #include "processing/io/png_writer.h"
 #include "processing/mosaic/mosaic_writer.h"
+#include "processing/mosaic/tile_files.h"
 #include "processing/mosaic/tile_list.h"
 
 namespace fccd::mosaic {
@@ -82,7 +84,7 @@ private:
 
 }  // namespace
 
-Report::Report(const fs::path& mosaic, bool overwrite) : overwrite_{overwrite} {
+Report::Report(const fs::path& mosaic, bool overwrite, bool volumes) : overwrite_{overwrite}, volumes_{volumes} {
     fs::path stem = mosaic.has_filename() ? mosaic : mosaic.parent_path();
     stem.replace_extension();
     if (lower_case(stem.extension().string()) == ".ome") {
@@ -94,8 +96,12 @@ Report::Report(const fs::path& mosaic, bool overwrite) : overwrite_{overwrite} {
     }
 }
 
+std::vector<fs::path> Report::paths() const {
+    return volumes_ ? std::vector{paths_[tile_list], paths_[seam_table]} : paths_;
+}
+
 void Report::check_names() const {
-    for (const fs::path& path : paths_) {
+    for (const fs::path& path : paths()) {
         OutputFile::check_name(path, overwrite_);
     }
 }
@@ -113,7 +119,19 @@ void Report::write_tile_list(const TileSet& set, const Placement& placement) con
         tiles.push_back({(route->second / tile.file.filename()).lexically_normal().string(), tile.series,
                          placement.positions[i] - placement.positions.front()});
     }
-    write_text(paths_[tile_list], format_tile_list(tiles), overwrite_);
+    write_text(paths_[tile_list], format_tile_list(tiles, volumes_), overwrite_);
+}
+
+void Report::write_seam_table(std::span<const std::string> names, const Placement& placement) const {
+    std::string seams = std::format("first,second,dx,dy,{}score,residual_px,verdict\n", volumes_ ? "dz," : "");
+    for (const Seam& seam : placement.seams) {
+        const std::string_view used = seam.pinned ? "pinned" : "kept";
+        const Vector& shift = seam.match.shift;
+        seams += std::format("{},{},{},{},{}{},{},{}\n", csv_cell(names[seam.first]), csv_cell(names[seam.second]),
+                             cell(shift.x), cell(shift.y), volumes_ ? cell(shift.z) + ',' : "", cell(seam.match.score),
+                             cell(seam.residual_px), csv_cell(seam.kept() ? used : seam.rejection));
+    }
+    write_text(paths_[seam_table], seams, overwrite_);
 }
 
 void Report::write_tables_and_picture(const TileMap& map, const Placement& placement) const {
@@ -122,17 +140,28 @@ void Report::write_tables_and_picture(const TileMap& map, const Placement& place
         tiles += std::format("{},{},{},{},{}\n", csv_cell(tile.file), cell(tile.x), cell(tile.y),
                              tile.measured ? "measured" : "predicted", placement.groups[i++]);
     }
-    std::string seams = "first,second,dx,dy,score,residual_px,verdict\n";
-    for (const Seam& seam : placement.seams) {
-        const std::string_view used = seam.pinned ? "pinned" : "kept";
-        seams += std::format("{},{},{},{},{},{},{}\n", csv_cell(map.tiles[seam.first].file),
-                             csv_cell(map.tiles[seam.second].file), cell(seam.match.shift.x),
-                             cell(seam.match.shift.y), cell(seam.match.score), cell(seam.residual_px),
-                             csv_cell(seam.kept() ? used : seam.rejection));
-    }
     write_text(paths_[tile_table], tiles, overwrite_);
-    write_text(paths_[seam_table], seams, overwrite_);
+    std::vector<std::string> names(map.tiles.size());
+    std::ranges::transform(map.tiles, names.begin(), &TileMap::Tile::file);
+    write_seam_table(names, placement);
     SeamPicture{map}.write(paths_[seam_picture], overwrite_);
+}
+
+std::size_t warn_of_predictions(const TileSet& set, const Placement& placement) {
+    std::vector<std::string> predicted;
+    for (std::size_t i = 0; i < set.tiles.size(); ++i) {
+        if (placement.groups[i] == 0) {
+            predicted.push_back(set.tiles[i].name);
+        }
+    }
+    const std::size_t groups = std::ranges::max(placement.groups);
+    if (!predicted.empty() && groups > 0) {
+        log::warning("these tiles match no neighbour, so their positions are only predicted: {}", some_of(predicted));
+    }
+    if (groups > 1) {
+        log::warning("the measured tiles form {} groups, between which the shifts are only predicted", groups);
+    }
+    return predicted.size();
 }
 
 }  // namespace fccd::mosaic

@@ -113,10 +113,7 @@ void TileFinder::from_list(const Files& files, bool ended, FoundTiles& found) {
             continue;
         }
         const std::vector<TiffSeries>& images = files_.describe(file);
-        // Each file of an OME-TIFF set describes all of the set, so the tile is the image that it stores.
-        const auto own = std::ranges::find(images, file,
-                                           [](const TiffSeries& image) { return image.planes.front().file; });
-        const std::size_t index = series.value_or(own == images.end() ? 0 : own - images.begin());
+        const std::size_t index = series.value_or(own_series(images, file));
         if (index >= images.size()) {
             throw InputError{"{} asks for series {} of {}, whose last is {}", list_path_.string(), index,
                              name, images.size() - 1};

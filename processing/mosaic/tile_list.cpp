@@ -30,7 +30,7 @@ bool is_within_an_image(std::span<const double> numbers) {
 
 class ListParser {
 public:
-    explicit ListParser(const TextFile& file) : file_{file} {}
+    ListParser(const TextFile& file, bool volumes) : file_{file}, volumes_{volumes} {}
 
     void take(std::string_view line) {
         if (line.contains(';')) {
@@ -44,7 +44,7 @@ public:
         } else if (words.size() == 2 && words[0] == "multiseries") {
             multiseries_ = words[1] == "true";
         } else {
-            throw file_.error_at(line, "expected 'dim = 2', or a tile as in 'tile_01.tif; ; (460.5, 0.0)'");
+            throw file_.error_at(line, std::format("expected 'dim = {}', or a tile as in 'tile_01.tif; ; (460.5, 0.0{})'", volumes_ ? 3 : 2, volumes_ ? ", 0.0" : ""));
         }
     }
 
@@ -53,7 +53,7 @@ public:
 private:
     void take_tile(std::string_view line) {
         if (dimensions_ == 0) {
-            throw file_.error_at(line, "the line 'dim = 2' must come before the tiles");
+            throw file_.error_at(line, std::format("the line 'dim = {}' must come before the tiles", volumes_ ? 3 : 2));
         }
         const std::vector<std::string_view> fields = fields_of(line, ';');
         const std::vector<double> place =
@@ -63,9 +63,9 @@ private:
                                  std::format("expected 'FILE; ; ({})', in pixels and with decimal points",
                                              dimensions_ == 2 ? "X, Y" : "X, Y, Z"));
         }
-        if (dimensions_ == 3 && z_.value_or(place[2]) != place[2]) {
+        if (dimensions_ == 3 && !volumes_ && z_.value_or(place[2]) != place[2]) {
             throw file_.error_at(
-                line, "this tile is at another z than the first. A mosaic's tiles share their z planes");
+                line, "this tile is at another z than the first. A mosaic's tiles share their z planes, so use fccd volume align");
         }
         z_ = place.back();
         const auto series = multiseries_ ? parse_number<std::size_t>(fields[1]) : std::nullopt;
@@ -76,10 +76,11 @@ private:
         if (!seen_.emplace(fields[0], series).second) {
             throw file_.error_at(line, std::format("{} is listed twice", fields[0]));
         }
-        tiles.push_back({std::string{fields[0]}, series, {place[0], place[1]}});
+        tiles.push_back({std::string{fields[0]}, series, {place[0], place[1], volumes_ && dimensions_ == 3 ? place[2] : 0}});
     }
 
     const TextFile& file_;
+    bool volumes_;
     std::size_t dimensions_ = 0;
     bool multiseries_ = false;
     std::optional<double> z_;
@@ -88,8 +89,8 @@ private:
 
 }  // namespace
 
-std::vector<ListedTile> parse_tile_list(const TextFile& file) {
-    ListParser parser{file};
+std::vector<ListedTile> parse_tile_list(const TextFile& file, bool volumes) {
+    ListParser parser{file, volumes};
     for (const std::string_view line : file.lines()) {
         if (line.size() > 3 && !line.starts_with('#')) {
             parser.take(line);
@@ -101,13 +102,13 @@ std::vector<ListedTile> parse_tile_list(const TextFile& file) {
     return std::move(parser.tiles);
 }
 
-std::string format_tile_list(std::span<const ListedTile> tiles) {
+std::string format_tile_list(std::span<const ListedTile> tiles, bool volumes) {
     const bool multiseries =
         std::ranges::any_of(tiles, [](const ListedTile& tile) { return tile.series.has_value(); });
-    std::string text = multiseries ? "dim = 2\nmultiseries = true\n\n" : "dim = 2\n\n";
+    std::string text = std::format("dim = {}\n{}\n", volumes ? 3 : 2, multiseries ? "multiseries = true\n" : "");
     for (const auto& [file, series, position] : tiles) {
-        text += std::format("{}{}; {}; ({:.3f}, {:.3f})\n", file.starts_with('#') ? "./" : "", file,
-                            multiseries ? std::to_string(series.value_or(0)) : "", position.x, position.y);
+        text += std::format("{}{}; {}; ({:.3f}, {:.3f}{})\n", file.starts_with('#') ? "./" : "", file,
+                            multiseries ? std::to_string(series.value_or(0)) : "", position.x, position.y, volumes ? std::format(", {:.3f}", position.z) : "");
     }
     return text;
 }

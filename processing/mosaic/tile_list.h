@@ -19,8 +19,9 @@ struct ListedTile {
 
 // Both parsers throw InputError with the line.
 
-[[nodiscard]] std::vector<ListedTile> parse_tile_list(const TextFile& file);
-[[nodiscard]] std::string format_tile_list(std::span<const ListedTile> tiles);
+/// Only `volumes` may differ in z.
+[[nodiscard]] std::vector<ListedTile> parse_tile_list(const TextFile& file, bool volumes = false);
+[[nodiscard]] std::string format_tile_list(std::span<const ListedTile> tiles, bool volumes = false);
 
 /// Lines of "first, second, dx, dy", in which tiles are called by their `names`.
 [[nodiscard]] std::vector<Pin> parse_pins(const TextFile& file, std::span<const std::string> names);

@@ -9,6 +9,8 @@
 
 namespace fccd {
 
+struct TiffSeries;
+
 /// An image file, as chunks. Thread-safe. Throws InputError, naming the file or the chunk, for whatever is
 /// damaged.
 class ChunkSource {
@@ -32,11 +34,17 @@ public:
 
 /// An OME-Zarr folder of version 0.4 or 0.5.
 [[nodiscard]] std::unique_ptr<ChunkSource> open_zarr(const std::filesystem::path& path);
-/// The first image of a TIFF file.
+/// The first image that a TIFF file stores.
 [[nodiscard]] std::unique_ptr<ChunkSource> open_tiff(const std::filesystem::path& path);
+[[nodiscard]] std::unique_ptr<ChunkSource> open_tiff(TiffSeries series);
 /// Whichever it is.
 [[nodiscard]] std::unique_ptr<ChunkSource> open_image(const std::filesystem::path& path);
+/// Its last axes are z, y and x. An empty name takes the file's only dataset of three axes or more.
+[[nodiscard]] std::unique_ptr<ChunkSource> open_hdf5(const std::filesystem::path& path, const std::string& dataset);
+/// Any of those, or a folder with a TIFF file for each z.
+[[nodiscard]] std::unique_ptr<ChunkSource> open_volume(const std::filesystem::path& path, const std::string& dataset = "");
 
+[[nodiscard]] bool is_hdf5(const std::filesystem::path& path);
 [[nodiscard]] bool is_zarr(const std::filesystem::path& path);
 
 }  // namespace fccd

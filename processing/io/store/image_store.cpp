@@ -55,6 +55,13 @@ std::size_t ImageStore::chunk_bytes(std::size_t level) const {
 void ImageStore::set_cache_bytes(std::size_t bytes) {
     const std::scoped_lock lock{mutex_};
     cache_bytes_ = bytes;
+    trim();
+}
+
+void ImageStore::trim() {
+    while (held_bytes_ > cache_bytes_ && by_use_.size() > 1) {
+        drop(by_use_.back());
+    }
 }
 
 void ImageStore::drop(ChunkId id) {
@@ -76,9 +83,7 @@ ImageStore::Chunk ImageStore::chunk(const ChunkId& id) {
     std::promise<Chunk> promise;
     entries_.emplace(id, Entry{promise.get_future(), by_use_.insert(by_use_.begin(), id)});
     held_bytes_ += chunk_bytes(id.level);
-    while (held_bytes_ > cache_bytes_ && by_use_.size() > 1) {
-        drop(by_use_.back());
-    }
+    trim();
     lock.unlock();
     try {
         auto samples = std::make_shared<std::vector<std::byte>>(chunk_bytes(id.level));

@@ -69,6 +69,7 @@ private:
     };
 
     void copy_chunks(const StackId& stack, const VoxelSpan& into);
+    void trim();
     void drop(ChunkId id);
     void prefetch_waiting();
 

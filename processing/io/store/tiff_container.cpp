@@ -1,7 +1,9 @@
-#include <tiffio.h>
+#include <fcntl.h>
+#include <tiff.h>
+#include <unistd.h>
 
-#include <fstream>
 #include <map>
+#include <utility>
 
 #include "processing/core/error.h"
 #include "processing/io/output_file.h"
@@ -37,57 +39,102 @@ std::string ome_xml(const ImageLayout& layout) {
         shape.z, shape.c, shape.t, sizes, channels, shape.planes());
 }
 
-/// libtiff writes one directory after another: a plane, and then each of its smaller levels. Chunks that come
-/// before their directory's turn wait in a file.
+/// A directory's fields by their tags, as BigTIFF stores them on a little-endian host.
+class Directory {
+public:
+    template <typename T>
+    void set(std::uint16_t tag, TIFFDataType type, std::span<const T> values) {
+        const auto bytes = std::as_bytes(values);
+        fields_[tag] = {static_cast<std::uint16_t>(type), values.size(), {bytes.begin(), bytes.end()}};
+    }
+
+    /// For that place in the file. Values that do not fit their entry follow it.
+    [[nodiscard]] Buffer encode(std::uint64_t offset, bool has_next) const {
+        Buffer entries;
+        Buffer values;
+        const std::uint64_t values_offset = offset + 16 + 20 * fields_.size();
+        entries.append(bytes_of(fields_.size()));
+        for (const auto& [tag, field] : fields_) {
+            std::uint64_t value = 0;
+            if (field.bytes.size() <= sizeof value) {
+                std::memcpy(&value, field.bytes.data(), field.bytes.size());
+            } else {
+                value = values_offset + values.size();
+                values.append(field.bytes);
+                values.append(bytes_of(std::uint8_t{}).first(field.bytes.size() % 2));
+            }
+            entries.append(bytes_of(std::array{tag, field.type}));
+            entries.append(bytes_of(std::array{field.count, value}));
+        }
+        entries.append(bytes_of(has_next ? values_offset + values.size() : 0));
+        entries.append(values.bytes());
+        return entries;
+    }
+
+private:
+    struct Field {
+        std::uint16_t type;
+        std::uint64_t count;
+        std::vector<std::byte> bytes;
+    };
+
+    std::map<std::uint16_t, Field> fields_;
+};
+
+/// Tiles go into the file as they come, and the directories after them. libtiff takes only one plane's tiles at
+/// a time, so with it all the others would be written twice.
 class TiffContainer : public Container {
 public:
     explicit TiffContainer(const PyramidPlan& plan)
-        : plan_{plan}, output_{plan.options.path, plan.options.overwrite}, tiff_{nullptr, TIFFClose} {
-        TIFFSetErrorHandler(nullptr);
-        tiff_.reset(TIFFOpen(output_.working_path().c_str(), "w8"));
-        const std::string waiting_room = output_.working_path().string() + ".levels";
-        spool_.open(waiting_room, std::ios::in | std::ios::out | std::ios::binary | std::ios::trunc);
-        require(tiff_ && spool_.is_open());
-        std::filesystem::remove(waiting_room);
-        start_directory();
+        : plan_{plan}, output_{plan.options.path, plan.options.overwrite},
+          descriptor_{::open(output_.working_path().c_str(), O_WRONLY | O_CLOEXEC)} {
+        require(descriptor_ >= 0);
+        for (const Level& level : plan.levels) {
+            offsets_.emplace_back(level.grid().samples());
+            sizes_.emplace_back(level.grid().samples());
+        }
     }
+    ~TiffContainer() override { ::close(descriptor_); }
+    TiffContainer(const TiffContainer&) = delete;
+    TiffContainer& operator=(const TiffContainer&) = delete;
 
     void put(const ChunkId& id, std::span<const std::byte> packed) override {
-        const Extent grid = plan_.levels[id.level].grid();
-        const std::size_t offset = grid.offset_of(id.place);
-        const std::size_t directory = offset / (grid.x * grid.y) * plan_.levels.size() + id.level;
-        const auto tile = static_cast<std::uint32_t>(offset % (grid.x * grid.y));
-        if (directory != directory_) {
-            waiting_[directory].push_back({tile, spool_end_, packed.size()});
-            require(!spool_.seekp(spool_end_)
-                         .write(reinterpret_cast<const char*>(packed.data()), std::ssize(packed))
-                         .fail());
-            spool_end_ += std::ssize(packed);
-            return;
-        }
-        write_tile(tile, packed);
-        while (tiles_left_ == 0 && directory_ < directories()) {
-            next_directory();
+        const std::size_t tile = plan_.levels[id.level].grid().offset_of(id.place);
+        offsets_[id.level].at(tile) = append(packed);
+        sizes_[id.level].at(tile) = packed.size();
+        // The disk starts on it now, so that `finish` has little to wait for.
+        if (const std::uint64_t unsent = end_ - sent_; unsent >= 4 * mebibyte) {
+            ::sync_file_range(descriptor_, static_cast<off_t>(sent_), static_cast<off_t>(unsent / 4096 * 4096), SYNC_FILE_RANGE_WRITE);
+            sent_ += unsent / 4096 * 4096;
         }
     }
 
     void finish(std::span<const Limits> /*windows*/) override {
-        require(TIFFFlush(tiff_.get()) != 0);
-        tiff_.reset();
+        end_ += end_ % 2;
+        const std::size_t planes = plan_.layout.shape.planes();
+        std::vector<std::vector<std::uint64_t>> smaller(planes);
+        for (std::size_t level = 1; level < plan_.levels.size(); ++level) {
+            for (std::size_t plane = 0; plane < planes; ++plane) {
+                smaller[plane].push_back(append(directory_of(plane, level).encode(end_, false).bytes()));
+            }
+        }
+        const std::uint64_t first = end_;
+        for (std::size_t plane = 0; plane < planes; ++plane) {
+            Directory directory = directory_of(plane, 0);
+            if (plane == 0) {
+                const std::string xml = ome_xml(plan_.layout);
+                directory.set(TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, std::span{xml.c_str(), xml.size() + 1});
+            }
+            if (!smaller[plane].empty()) {
+                directory.set<std::uint64_t>(TIFFTAG_SUBIFD, TIFF_IFD8, smaller[plane]);
+            }
+            append(directory.encode(end_, plane + 1 < planes).bytes());
+        }
+        write_at(0, bytes_of(TIFFHeaderBig{TIFF_LITTLEENDIAN, TIFF_VERSION_BIG, sizeof first, 0, first}));
         output_.finish();
     }
 
 private:
-    struct Waiting {
-        std::uint32_t tile;
-        std::streamoff offset;
-        std::size_t size;
-    };
-
-    [[nodiscard]] std::size_t directories() const {
-        return plan_.layout.shape.planes() * plan_.levels.size();
-    }
-
     void require(bool done) const {
         if (!done) {
             throw Error{"cannot write {}: {}. Check that the disk has free space", output_.path().string(),
@@ -95,67 +142,55 @@ private:
         }
     }
 
-    void start_directory() {
-        TIFF* const file = tiff_.get();
-        const std::size_t index = directory_ % plan_.levels.size();
+    void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
+        for (std::size_t done = 0; done < bytes.size();) {
+            const ssize_t written = ::pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+            require(written > 0);
+            done += written;
+        }
+    }
+
+    std::uint64_t append(std::span<const std::byte> bytes) {
+        write_at(end_, bytes);
+        return std::exchange(end_, end_ + bytes.size());
+    }
+
+    [[nodiscard]] Directory directory_of(std::size_t plane, std::size_t index) const {
         const Level& level = plan_.levels[index];
         const SampleType type = plan_.layout.type;
         const int integer_format = std::to_underlying(type) % 2 == 0 ? SAMPLEFORMAT_UINT : SAMPLEFORMAT_INT;
-        for (const auto& [tag, value] : std::initializer_list<std::pair<std::uint32_t, std::size_t>>{
-                 {TIFFTAG_SUBFILETYPE, index > 0 ? FILETYPE_REDUCEDIMAGE : 0},
+        using Values = std::initializer_list<std::pair<std::uint16_t, std::size_t>>;
+        Directory directory;
+        for (const auto& [tag, value] : Values{{TIFFTAG_SUBFILETYPE, index > 0 ? FILETYPE_REDUCEDIMAGE : 0},
                  {TIFFTAG_IMAGEWIDTH, level.shape.x},
                  {TIFFTAG_IMAGELENGTH, level.shape.y},
                  {TIFFTAG_TILEWIDTH, level.chunk.x},
-                 {TIFFTAG_TILELENGTH, level.chunk.y},
-                 {TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(type)},
+                 {TIFFTAG_TILELENGTH, level.chunk.y}}) {
+            directory.set<std::uint32_t>(tag, TIFF_LONG, std::array{static_cast<std::uint32_t>(value)});
+        }
+        for (const auto& [tag, value] : Values{{TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(type)},
                  {TIFFTAG_SAMPLEFORMAT, type >= SampleType::f32 ? SAMPLEFORMAT_IEEEFP : integer_format},
                  {TIFFTAG_SAMPLESPERPIXEL, 1},
                  {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK},
                  {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
                  {TIFFTAG_COMPRESSION,
                   plan_.codec == Codec::zlib ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE}}) {
-            TIFFSetField(file, tag, static_cast<std::uint32_t>(value));
+            directory.set<std::uint16_t>(tag, TIFF_SHORT, std::array{static_cast<std::uint16_t>(value)});
         }
-        if (directory_ == 0) {
-            TIFFSetField(file, TIFFTAG_IMAGEDESCRIPTION, ome_xml(plan_.layout).c_str());
-        }
-        // libtiff then takes the next directories for these, and fills in where they are.
-        if (std::vector<std::uint64_t> smaller(plan_.levels.size() - 1); index == 0 && !smaller.empty()) {
-            TIFFSetField(file, TIFFTAG_SUBIFD, static_cast<std::uint16_t>(smaller.size()), smaller.data());
-        }
-        tiles_left_ = level.grid().x * level.grid().y;
-    }
-
-    void write_tile(std::uint32_t tile, std::span<const std::byte> packed) {
-        require(TIFFWriteRawTile(tiff_.get(), tile, const_cast<std::byte*>(packed.data()),
-                                 std::ssize(packed)) == std::ssize(packed));
-        --tiles_left_;
-    }
-
-    void next_directory() {
-        require(TIFFWriteDirectory(tiff_.get()) != 0);
-        if (++directory_ == directories()) {
-            return;
-        }
-        start_directory();
-        std::vector<char> packed;
-        for (const Waiting& each : waiting_[directory_]) {
-            packed.resize(each.size);
-            require(!spool_.seekg(each.offset).read(packed.data(), std::ssize(packed)).fail());
-            write_tile(each.tile, std::as_bytes(std::span{packed}));
-        }
-        waiting_.erase(directory_);
-        spool_end_ = waiting_.empty() ? 0 : spool_end_;
+        const std::size_t tiles = level.grid().x * level.grid().y;
+        directory.set(TIFFTAG_TILEOFFSETS, TIFF_LONG8, std::span{offsets_[index]}.subspan(plane * tiles, tiles));
+        directory.set(TIFFTAG_TILEBYTECOUNTS, TIFF_LONG8, std::span{sizes_[index]}.subspan(plane * tiles, tiles));
+        return directory;
     }
 
     const PyramidPlan& plan_;
     OutputFile output_;
-    std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_;
-    std::size_t directory_ = 0;
-    std::size_t tiles_left_ = 0;
-    std::fstream spool_;
-    std::streamoff spool_end_ = 0;
-    std::map<std::size_t, std::vector<Waiting>> waiting_;
+    int descriptor_;
+    std::uint64_t end_ = sizeof(TIFFHeaderBig);
+    std::uint64_t sent_ = 0;
+    /// Of each level's tiles.
+    std::vector<std::vector<std::uint64_t>> offsets_;
+    std::vector<std::vector<std::uint64_t>> sizes_;
 };
 
 }  // namespace

@@ -186,4 +186,9 @@ std::vector<TiffSeries> describe_tiff(const fs::path& path) {
     return all;
 }
 
+std::size_t own_series(std::span<const TiffSeries> images, const fs::path& file) {
+    const auto own = std::ranges::find(images, file, [](const TiffSeries& image) { return image.planes.front().file; });
+    return own == images.end() ? 0 : own - images.begin();
+}
+
 }  // namespace fccd

@@ -33,5 +33,7 @@ struct TiffSeries {
 /// Every image that the file describes, and so at least one. An OME-TIFF may put planes in other files beside
 /// it. Throws InputError, naming the file.
 [[nodiscard]] std::vector<TiffSeries> describe_tiff(const std::filesystem::path& path);
+/// Each file of an OME-TIFF set describes all of the set. This finds the first image that it stores itself.
+[[nodiscard]] std::size_t own_series(std::span<const TiffSeries> images, const std::filesystem::path& file);
 
 }  // namespace fccd

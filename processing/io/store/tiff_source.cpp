@@ -90,7 +90,12 @@ private:
 }  // namespace
 
 std::unique_ptr<ChunkSource> open_tiff(const std::filesystem::path& path) {
-    return std::make_unique<TiffSource>(std::move(describe_tiff(path).front()));
+    std::vector<TiffSeries> images = describe_tiff(path);
+    return open_tiff(std::move(images[own_series(images, path)]));
+}
+
+std::unique_ptr<ChunkSource> open_tiff(TiffSeries series) {
+    return std::make_unique<TiffSource>(std::move(series));
 }
 
 }  // namespace fccd

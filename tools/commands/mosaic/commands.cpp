@@ -238,36 +238,22 @@ private:
                                     const mosaic::Box& extent) const {
         const mosaic::Placement& placement = result.placement;
         const TileSet& set = stitcher.set();
-        std::vector<std::string> predicted;
-        for (std::size_t i = 0; i < set.tiles.size(); ++i) {
-            if (placement.groups[i] == 0) {
-                predicted.push_back(set.tiles[i].name);
-            }
-        }
+        const std::size_t predicted = warn_of_predictions(set, placement);
         std::uint64_t kept = 0;
         double squares = 0;
         for (const mosaic::Seam& seam : placement.seams) {
             kept += seam.kept() ? 1 : 0;
             squares += seam.kept() ? seam.residual_px * seam.residual_px : 0;
         }
-        const std::size_t groups = std::ranges::max(placement.groups);
-        if (!predicted.empty() && kept > 0) {
-            log::warning("these tiles match no neighbour, so their positions are only predicted: {}",
-                         mosaic::some_of(predicted));
-        }
-        if (groups > 1) {
-            log::warning("the measured tiles form {} groups, between which the shifts are only predicted",
-                         groups);
-        }
         const mosaic::Vector stage_x = placement.stage(result.axes.x);
         const mosaic::Vector stage_y = placement.stage(result.axes.y);
         Summary summary;
         summary.add("columns", static_cast<std::uint64_t>(extent.right));
         summary.add("rows", static_cast<std::uint64_t>(extent.bottom));
-        summary.add("tiles_measured", set.tiles.size() - predicted.size());
-        summary.add("tiles_predicted", predicted.size());
+        summary.add("tiles_measured", set.tiles.size() - predicted);
+        summary.add("tiles_predicted", predicted);
         summary.add("tiles_missing", set.missing);
-        summary.add("groups", groups);
+        summary.add("groups", std::ranges::max(placement.groups));
         summary.add("pairs", placement.seams.size());
         summary.add("pairs_kept", kept);
         summary.add("residual_rms_px",

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "processing/mosaic/geometry.h"
+
+namespace fccd::mosaic {
+
+/// A side of at least that many pixels that is quick to transform.
+[[nodiscard]] Index fast_size(Index least);
+
+struct Products;
+
+/// Room for a real image that is transformed in place. Every run rounds alike.
+class Spectrum {
+public:
+    /// Both from `fast_size`.
+    Spectrum(Index columns, Index rows);
+
+    /// Of an image that is padded with zeros. `stride` leads from one row of it to the next.
+    void transform(const float* values, Index columns, Index rows, Index stride);
+    /// Of what `correlate` has left.
+    [[nodiscard]] float* row(Index y) const { return values_.get() + y * (columns_ + 2); }
+
+private:
+    friend void correlate(std::span<const Products> all);
+
+    /// In whole vectors.
+    [[nodiscard]] Index size() const { return ((columns_ + 2) * rows_ + 31) / 32 * 32; }
+    void run_plan(bool forward);
+
+    Index columns_;
+    Index rows_;
+    std::unique_ptr<float, void (*)(void*)> values_;
+};
+
+struct Products {
+    Spectrum* sum;
+    std::vector<std::pair<const Spectrum*, const Spectrum*>> terms{};
+};
+
+/// Leaves in each sum the circular correlations of its terms, times the number of pixels. All are of one size.
+void correlate(std::span<const Products> all);
+
+}  // namespace fccd::mosaic
