@@ -74,7 +74,7 @@ def test_the_score_is_the_ncc_of_the_overlap_and_fractions_are_found():
 
 def test_a_blank_slab_a_blank_tile_and_a_shift_beyond_the_search_are_survived():
     tiles = cut([(0, 0, 0), (2, 20, 45), (0, 0, 100)], (90, 100, 70), noise=20)
-    tiles[0][:60] = 100
+    tiles[0][:60] = 10000
     tiles[2][:] = 100
     write_list(tiles, [(0, 0, 0), (0, 0, 50), (0, 0, 100)])
     places, summary = align("--positions-only")
