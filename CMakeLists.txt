@@ -32,6 +32,7 @@ add_subdirectory(daemon)
 add_subdirectory(epics)
 add_subdirectory(tools)
 add_subdirectory(gui)
+include(cmake/install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

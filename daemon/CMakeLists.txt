@@ -40,3 +40,4 @@ add_library(fccd_daemon STATIC
   wire/packet.cpp)
 target_link_libraries(fccd_daemon PUBLIC fccd_fastccd fccd_mpifccd PRIVATE asio::asio nlohmann_json::nlohmann_json pcap::pcap)
 add_subdirectory(xpcs)
+add_subdirectory(plugins)

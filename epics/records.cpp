@@ -59,7 +59,8 @@ std::string value_fields(const Channel& channel) {
             return {};
         case Type::path:
             return field("FTVL", "CHAR") +
-                   field("NELM", long_text_bytes * (channel.role == Channel::Role::status ? 2 : 1));
+                   field("NELM", std::max(long_text_bytes * (channel.role == Channel::Role::status ? 2 : 1),
+                                          channel.capacity));
         default:
             return choice_fields(row);
     }

@@ -3,11 +3,12 @@
 #include <cadef.h>
 
 #include <cstring>
+#include <future>
 #include <map>
 #include <utility>
 
+#include "daemon/plugins/channels.h"
 #include "daemon/station/board.h"
-#include "daemon/station/channel_table.h"
 #include "daemon/station/view_channels.h"
 #include "epics/records.h"
 #include "processing/core/error.h"
@@ -108,12 +109,34 @@ int put(const Pv& pv, const Channel& channel, const Value& value) {
     return ca_put(DBR_DOUBLE, pv.id(), &number);
 }
 
+/// Which channels the daemon's plug-ins have. Empty if it does not answer within a second.
+std::string plugin_description(const std::string& prefix) {
+    const auto fetch = [&] {
+        constexpr double patience_s = 1;
+        std::string text;
+        ca_context_create(ca_disable_preemptive_callback);
+        chid id = nullptr;
+        const std::string name = prefix + std::string{plugin_description_channel};
+        if (ca_create_channel(name.c_str(), nullptr, nullptr, CA_PRIORITY_DEFAULT, &id) == ECA_NORMAL &&
+            ca_pend_io(patience_s) == ECA_NORMAL) {
+            text.resize(ca_element_count(id));
+            ca_array_get(DBR_CHAR, text.size(), id, text.data());
+            ca_pend_io(patience_s);
+        }
+        ca_context_destroy();
+        return text.substr(0, text.find('\0'));
+    };
+    return std::async(std::launch::async, fetch).get();  // a context belongs to its thread
+}
+
 }  // namespace
 
 class RemoteStation::Client {
 public:
     explicit Client(std::string prefix)
-        : prefix_{std::move(prefix)}, thread_{250ms, [this] { keep_in_touch(); }} {
+        : table{plugin_description(prefix)},
+          prefix_{std::move(prefix)},
+          thread_{250ms, [this] { keep_in_touch(); }} {
         thread_.call([this] {
             ca_context_create(ca_enable_preemptive_callback);
             // A refused put and a lost circuit are both shown in other ways.
@@ -161,7 +184,8 @@ public:
         }
     }
 
-    Board mirror{channel_table()};
+    StationChannels table;
+    Board mirror{table.channels};
     std::atomic<bool> connected = false;
 
 private:

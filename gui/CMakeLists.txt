@@ -13,6 +13,7 @@ add_library(fccd_gui STATIC
   panels/health_panel.cpp
   panels/log_panel.cpp
   panels/panels.cpp
+  panels/plugins_panel.cpp
   panels/profile_panel.cpp
   panels/pulse_panel.cpp
   panels/regions_panel.cpp

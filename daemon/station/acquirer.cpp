@@ -71,6 +71,7 @@ void Acquirer::request(Purpose purpose) {
     board_.set("Status1:Geometry_RBV", job_->recipe.geometry.text());
     if (!job_->darks()) {
         parts_.xpcs.start_run(job_->recipe, /*preview=*/purpose == Purpose::preview);
+        parts_.plugins.start_run(job_->recipe, /*preview=*/purpose == Purpose::preview);
     }
     // Even a run that is refused shows both edges, or a scan would wait for ever.
     show_state(job_->darks() ? "Darks" : "Acquiring", "Acquire");
@@ -305,6 +306,7 @@ void Acquirer::append(const FrameForms& forms) {
     }
     const Geometry& geometry = running_->recipe.geometry;
     parts_.xpcs.offer(numbered);
+    parts_.plugins.offer(numbered);
     parts_.health.note(numbered, geometry.pixels());
     parts_.display.offer(numbered, geometry, ++frames_, frames_in_run_ == running_->plan.assembly.frames);
     throw_if(failure);
@@ -327,6 +329,7 @@ void Acquirer::finish(const Job& job, const std::string& failure) {
         writer->end_run();
     }
     parts_.xpcs.end_run();
+    parts_.plugins.end_run();
     parts_.display.finish();
     parts_.health.show_run();
 

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 
+#include "daemon/plugins/live_plugins.h"
 #include "daemon/station/camera_panel.h"
 #include "daemon/station/crew.h"
 #include "daemon/station/display.h"
@@ -28,6 +29,7 @@ public:
         Display& display;
         Health& health;
         LiveCorrelator& xpcs;
+        LivePlugins& plugins;
     };
 
     explicit Acquirer(const Parts& parts);

@@ -5,6 +5,7 @@
 
 #include "daemon/control/camera_file.h"
 #include "daemon/control/camera_status.h"
+#include "daemon/plugins/channels.h"
 #include "daemon/station/view_channels.h"
 #include "daemon/xpcs/channels.h"
 
@@ -33,6 +34,8 @@ public:
         add_displays();
         add_darks_and_health();
         add_xpcs_channels(*this);
+        block = "";
+        status(plugin_description_channel, Type::path, "The PVs of the plug-ins, as JSON, for a viewer.");
     }
 
 private:

@@ -1,7 +1,7 @@
 #include "daemon/station/serve.h"
 
+#include "daemon/plugins/channels.h"
 #include "daemon/station/acquirer.h"
-#include "daemon/station/channel_table.h"
 #include "daemon/station/saved_settings.h"
 #include "daemon/xpcs/shared_analysis.h"
 #include "processing/core/log.h"
@@ -18,7 +18,9 @@ struct Daemon {
     Beamline& beamline;
     const StopFlag& quit;
 
-    Board board{channel_table()};
+    features::Kinds kinds = features::load_kinds(settings.text("plugins"));
+    StationChannels table{kinds, settings.values()};
+    Board board{table.channels};
     DataRoot root{settings.text("data_root")};
     Ledger ledger{};
     Setup setup{board, root};
@@ -30,8 +32,19 @@ struct Daemon {
     Display display{board, setup};
     Health health{board, ledger, root};
     LiveCorrelator xpcs{board, setup, root, &engine};
-    Acquirer acquirer{
-        {board, settings, root, setup, ledger, beamline, panel, {&images, &events}, display, health, xpcs}};
+    LivePlugins plugins{board, root, kinds, settings};
+    Acquirer acquirer{{board,
+                       settings,
+                       root,
+                       setup,
+                       ledger,
+                       beamline,
+                       panel,
+                       {&images, &events},
+                       display,
+                       health,
+                       xpcs,
+                       plugins}};
     SavedSettings saved{board, root, settings};
 
     // Two threads, so that a disk that hangs does not freeze the progress PVs.

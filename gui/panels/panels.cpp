@@ -3,6 +3,8 @@
 #include <QScrollArea>
 #include <utility>
 
+#include "daemon/plugins/channels.h"
+
 namespace fccd::gui {
 
 std::span<const PanelKind> panel_table() {
@@ -14,6 +16,7 @@ std::span<const PanelKind> panel_table() {
         {"File", health, "File1:Frame", make_file_panel},
         {"Health", health, "Status1:State_RBV", make_health_panel},
         {"Log", log, "Status1:State_RBV", make_log_panel},
+        {"Plug-ins", plots, plugin_blocks_channel, make_plugins_panel},
         {"Pulses", plots, "View1:Noise", make_pulse_panel},
         {"Regions", plots, "View1:Noise", make_regions_panel},
         {"Profile", plots, "View1:Noise", make_profile_panel},

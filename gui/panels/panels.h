@@ -35,6 +35,7 @@ QWidget* make_camera_panel(const Workspace& workspace);
 QWidget* make_file_panel(const Workspace& workspace);
 QWidget* make_health_panel(const Workspace& workspace);
 QWidget* make_log_panel(const Workspace& workspace);
+QWidget* make_plugins_panel(const Workspace& workspace);
 QWidget* make_profile_panel(const Workspace& workspace);
 QWidget* make_pulse_panel(const Workspace& workspace);
 QWidget* make_regions_panel(const Workspace& workspace);

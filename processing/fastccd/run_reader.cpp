@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "processing/fastccd/dark_file.h"
+#include "processing/fastccd/frame_values.h"
 #include "processing/io/hdf5.h"
 
 namespace fccd {
@@ -211,25 +212,7 @@ double RunReader::timestamp(std::uint64_t frame_index) const {
 }
 
 std::span<const float> RunReader::values_of(const ReducedFrame& frame, std::vector<float>& scratch) const {
-    constexpr float unknown = std::numeric_limits<float>::quiet_NaN();
-    if (storage() == Storage::dense) {
-        return frame.dense;
-    }
-    scratch.assign(geometry().pixels(), frame.status == FrameStatus::missing ? unknown : 0);
-    if (storage() == Storage::raw) {
-        std::ranges::transform(frame.raw, scratch.begin(), pixel_word::value_of);
-        return scratch;
-    }
-    for (std::size_t i = 0; i < frame.index.size(); ++i) {
-        scratch[frame.index[i]] = frame.intensity[i];
-    }
-    for (std::size_t i = 0; i < frame.flagged_index.size(); ++i) {
-        if ((frame.flagged_word[i] & pixel_word::bad_bit) != 0) {
-            scratch[frame.flagged_index[i]] = unknown;
-        }
-    }
-    mark_gaps(geometry(), frame.gaps, std::span{scratch}, unknown);
-    return scratch;
+    return frame_values(frame, storage(), geometry(), scratch);
 }
 
 ReducedFrame RunReader::read(std::uint64_t frame_index) {

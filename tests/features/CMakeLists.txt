@@ -1,0 +1,11 @@
+add_executable(fccd_features_tests back_ends_test.cpp)
+target_compile_options(fccd_features_tests PRIVATE -ffp-contract=off)
+target_compile_definitions(fccd_features_tests PRIVATE $<$<BOOL:${FCCD_SURF}>:FCCD_SURF>)
+target_link_libraries(fccd_features_tests PRIVATE fccd_features GTest::gtest_main)
+gtest_discover_tests(fccd_features_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+
+if(TARGET fccd_gpu_check)
+  add_test(NAME Features.GpuCheckOnTheCpu COMMAND fccd_gpu_check --host)
+  add_test(NAME Features.GpuCheck COMMAND fccd_gpu_check)
+  set_tests_properties(Features.GpuCheck PROPERTIES SKIP_REGULAR_EXPRESSION "could not find a GPU" TIMEOUT 300)
+endif()

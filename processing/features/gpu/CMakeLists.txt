@@ -13,3 +13,10 @@ add_custom_command(OUTPUT ${module} DEPENDS cuda.cu DEPFILE cuda.d VERBATIM COMM
           -shared -Xcompiler -fPIC,-fvisibility=hidden -MD -MF cuda.d -o ${module}
           ${CMAKE_CURRENT_SOURCE_DIR}/cuda.cu)
 add_custom_target(fccd_cuda ALL DEPENDS ${module})
+
+add_executable(fccd_gpu_check ${PROJECT_SOURCE_DIR}/tools/bench/gpu_check.cpp)
+set_target_properties(fccd_gpu_check PROPERTIES CXX_STANDARD 20)
+target_include_directories(fccd_gpu_check PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(fccd_gpu_check PRIVATE $<$<BOOL:${FCCD_SURF}>:FCCD_SURF>)
+target_link_libraries(fccd_gpu_check PRIVATE ${module} Threads::Threads)
+add_dependencies(fccd_gpu_check fccd_cuda)
