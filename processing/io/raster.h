@@ -32,6 +32,9 @@ struct Raster {
 /// The reader's present page. A palette is ignored, as ImageJ attaches one to grey data.
 void read_page(TiffReader& reader, Raster& raster);
 void decode_png(std::span<const std::byte> file, Raster& raster);
+/// The quick part of `decode_png`. False unless the file is sound, of 8 bits, and has no palette or
+/// interlacing.
+[[nodiscard]] bool decode_plain_png(std::span<const std::byte> file, Raster& raster);
 void decode_jpeg(std::span<const std::byte> file, Raster& raster);
 
 [[nodiscard]] std::vector<std::byte> encode_png(std::span<const Colour> colours, std::size_t columns);

@@ -32,6 +32,9 @@ struct Decoder {
 }  // namespace
 
 void decode_png(std::span<const std::byte> file, Raster& raster) {
+    if (decode_plain_png(file, raster)) {
+        return;
+    }
     const Decoder decoder;
     const auto& [png, info] = decoder;
     png_set_read_fn(png, &file, take_bytes);

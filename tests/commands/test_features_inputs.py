@@ -2,13 +2,15 @@
 
 import os
 import signal
+import struct
 import tarfile
+import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
-from features_file import Features, grey, histogram
+from features_file import Features, codes, grey, histogram
 from harness import STRIP, Background, Run, fccd, wait_until
 from PIL import Image
 from skimage import data
@@ -65,6 +67,22 @@ def test_folders_archives_and_lists_give_the_same_on_any_ranks(album):
     assert np.array_equal(more["lbp/histogram"], list(album.values()) * 3)
     assert more.files[-1] == "in.tar.gz/in/sub/a.tiff"
     assert "red squares" not in fccd("features cluster more.h5 --out sorted").log
+
+
+def test_every_png_filter_decodes_as_in_pillow():
+    random = np.random.default_rng(1)
+    for channels, colour_type in enumerate((0, 4, 2, 6), 1):
+        rows = random.integers(0, 256, (200, 1 + 37 * channels), np.uint8)
+        rows[100:] //= 100  # small steps, for the ties of Paeth's filter
+        rows[:, 0] = random.choice([0, 1, 2, 3, 4, 4, 4], 200)
+        packed = zlib.compress(rows.tobytes())
+        header = struct.pack(">IIB4B", 37, 200, 8, colour_type, 0, 0, 0)
+        chunks = (b"IHDR" + header, b"IDAT" + packed[:99], b"IDAT" + packed[99:], b"IEND")
+        framed = (struct.pack(f">I{len(chunk)}sI", len(chunk) - 4, chunk, zlib.crc32(chunk)) for chunk in chunks)
+        Path(f"{channels}.png").write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    fccd("features . --lbp-method default --lbp-map --out f.h5")
+    expected = [codes(grey(Image.open(name)), method="default") for name in Features().files]
+    assert np.array_equal(Features()["lbp/map"].reshape(4, 200, 37), expected)
 
 
 def test_what_is_unreadable_is_listed_and_skipped(album):

@@ -24,6 +24,7 @@ FORMATS = {
     "grey TIFF": ("L", "tif", {}),
     "grey TIFF, Deflate": ("L", "tif", {"compression": "tiff_adobe_deflate"}),
     "grey PNG": ("L", "png", {}),
+    "colour PNG": ("RGB", "png", {}),
     "colour JPEG": ("RGB", "jpg", {}),
 }
 PEER = """
@@ -36,6 +37,13 @@ for file in files:
     image = np.array(Image.open(file).convert("L"))
     {}
 print((time.perf_counter() - start) / len(files))
+"""
+# A child's peak memory starts from its parent's, so this small process stands between.
+MEASURED = """
+import os, sys
+_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(used.ru_maxrss)
+sys.exit(status != 0)
 """
 PEERS = {
     "lbp": (
@@ -57,7 +65,6 @@ def pinned(cores: int, *words: object) -> list[str]:
 
 def features(programs: Path, words: str, cores: int = 1) -> tuple[int, float, float]:
     """The images, the seconds of the whole command, and the most MiB that any of its processes held."""
-    # A child's peak memory starts from its parent's, so a small shell stands between.
     command = f"{programs}/fccd features {words} --ranks {cores} --out out.h5 --overwrite --json"
     start = time.perf_counter()
     done = subprocess.run(pinned(cores, sys.executable, "-Sc", MEASURED, *command.split()), capture_output=True)
@@ -65,14 +72,6 @@ def features(programs: Path, words: str, cores: int = 1) -> tuple[int, float, fl
     assert done.returncode == 0, done.stderr
     summary, kibibytes = done.stdout.splitlines()
     return json.loads(summary)["images"], seconds, int(kibibytes) / 1024
-
-
-MEASURED = """
-import os, sys
-_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(used.ru_maxrss)
-sys.exit(status != 0)
-"""
 
 
 def crops(count: int, rows: int, columns: int) -> list[Image.Image]:
@@ -95,7 +94,7 @@ def images(programs: Path) -> None:
         for number, crop in enumerate(crops(32, 256, 384)):
             crop.convert(mode).save(folder / f"{number}.{ending}", None, **options)
         for kind, (python, imports, work) in PEERS.items():
-            Path("list.txt").write_text(f"{folder}\n" * (250 if kind == "lbp" else 60))
+            Path("list.txt").write_text(f"{folder}\n" * (120 if kind == "lbp" else 40))
             count, seconds, _ = features(programs, f"list.txt --kind {kind}")
             script = PEER.format(imports, work)
             peer = float(subprocess.check_output(pinned(1, python, "-c", script, folder))) if python else np.nan
