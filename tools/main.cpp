@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <thread>
 
 #include "epics/network.h"
 #include "mpifccd/mpifccd.h"
@@ -67,6 +68,10 @@ ExitStatus run_rank(const CommandLine& line, const Settings& settings, const Sup
     }
     if (engine.runs_sink() && !supervisor.connected()) {
         engine.abort(static_cast<int>(ExitStatus::failed));  // nobody else will end a rank that hangs
+    } else if (!supervisor.connected()) {
+        // MPICH crashes when it sends over TCP to a rank that has left, so the writer is given time to end
+        // first.
+        std::this_thread::sleep_for(std::chrono::duration<double>{settings.real("rank_timeout") + 2});
     }
     return ExitStatus::failed;
 }
