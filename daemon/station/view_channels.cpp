@@ -1,6 +1,7 @@
 #include "daemon/station/view_channels.h"
 
 #include <format>
+#include <locale>
 
 #include "processing/core/text.h"
 
@@ -45,7 +46,8 @@ void add_view_channels(ChannelList& list) {
 std::string counter_channel(std::string_view counter) {
     std::string name = "Status1:";
     for (const std::string_view word : split(counter, "_")) {
-        name.append(1, static_cast<char>(std::toupper(word.front()))).append(word.substr(1));
+        // Qt sets the user's locale, and in Turkish the capital of i is not I.
+        name.append(1, std::toupper(word.front(), std::locale::classic())).append(word.substr(1));
     }
     return name + "_RBV";
 }
