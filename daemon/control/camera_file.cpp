@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <ranges>
 
 #include "processing/core/buffer.h"
 #include "processing/core/error.h"
 #include "processing/core/text.h"
+#include "processing/io/text_file.h"
 
 namespace fccd {
 namespace {
@@ -104,20 +104,16 @@ struct Checker {
 }  // namespace
 
 CameraFile::CameraFile(const std::filesystem::path& path, Kind kind) {
-    const std::string contents = read_file(path, mebibyte);
-    std::string_view text = contents;
-    text.remove_prefix(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    const TextFile file{path};
     Checker checker{rules_for(kind)};
-    for (std::size_t number = 0; const auto range : std::views::split(text, '\n')) {
-        ++number;
-        const std::string_view line{range};
-        const auto fields = split(line.substr(0, line.find('#')), " \t\r,;");
+    for (const std::string_view line : file.lines()) {
+        const auto fields = split(line.substr(0, line.find('#')), field_separators);
         try {
             if (!fields.empty()) {
                 checker.check(writes_.emplace_back(parse_write(fields)));
             }
         } catch (const InputError& error) {
-            throw InputError{"{}, line {}: {}", path.string(), number, error.what()};
+            throw file.error_at(line, error.what());
         }
     }
     if (!checker.is_whole()) {

@@ -63,7 +63,8 @@ InputError TextFile::error_at(std::string_view place, std::string_view complaint
         std::greater_equal{}(place.begin(), all.begin()) && std::less{}(place.begin(), all.end());
     const std::size_t offset =
         inside ? static_cast<std::size_t>(place.begin() - all.begin()) : find_word(all, place);
-    return InputError{"{}, line {}: {}", name_, 1 + std::ranges::count(all.substr(0, offset), '\n'),
+    const char line_end = all.contains('\n') ? '\n' : '\r';
+    return InputError{"{}, line {}: {}", name_, 1 + std::ranges::count(all.substr(0, offset), line_end),
                       complaint};
 }
 

@@ -36,6 +36,9 @@ std::map<std::string, std::string_view> comments_of(const TextFile& file) {
     std::map<std::string, std::string_view> comments;
     std::string title;
     for (std::string_view line : file.lines()) {
+        // A spreadsheet quotes the cells, and adds empty ones.
+        line = line.substr(0, line.find_last_not_of(field_separators) + 1);
+        line.remove_prefix(line.find_first_not_of(field_separators));
         if (!line.starts_with('#')) {
             continue;
         }
@@ -50,7 +53,7 @@ std::map<std::string, std::string_view> comments_of(const TextFile& file) {
         }
     }
     if (const auto direction = comments.find("kf_direction");
-        direction != comments.end() && !direction->second.starts_with("Z>0")) {
+        direction != comments.end() && !lower_case(direction->second).starts_with("z>0")) {
         throw file.error_at(direction->second,
                             "only kf_direction Z>0, a detector above the sample, is supported. Describe "
                             "another in a geoN file");
@@ -69,7 +72,7 @@ Calibration read_det(const TextFile& file) {
     }
     throw file.error_at(line,
                         "a .det file starts with dd, xcen, ycen, xbet, xgam, the pixel size in mm, rows and "
-                        "columns, all numbers, with dd and the sizes above 0");
+                        "columns: numbers with decimal points, and with dd and the sizes above 0");
 }
 
 /// geoN has z along the beam and y up.
@@ -92,7 +95,7 @@ std::optional<Calibration> read_trailer(const TextFile& file) {
     std::string_view place;
     const auto append = [&](const char* key) {
         if (const auto found = comments.find(key); found != comments.end()) {
-            const std::vector<double> more = parse_numbers(found->second, " \t,;[]()");
+            const std::vector<double> more = parse_numbers(found->second, " \t,;\"[]()");
             if (more.empty()) {
                 throw file.error_at(found->second,
                                     std::format("{} must be a number, not '{}'", key, found->second));
@@ -111,7 +114,7 @@ std::optional<Calibration> read_trailer(const TextFile& file) {
     append("pixelsize");
     append(comments.contains("framedim") ? "framedim" : "frame dimensions");
     if (const auto label = comments.find("ccdlabel");
-        numbers.size() == 6 && label != comments.end() && label->second == "sCMOS") {
+        numbers.size() == 6 && label != comments.end() && lower_case(label->second) == "scmos") {
         numbers.insert(numbers.end(), {2018, 2016});
     }
     if (const auto calibration = from_numbers(numbers)) {
@@ -195,7 +198,8 @@ void Setup::read_geon(const TextFile& file) {
                 (!stated.empty() && stated != unit)) {
                 throw file.error_at(
                     node[name].name.empty() ? rest : from(std::format("<{}", name)),
-                    std::format("a Detector needs <{}> with {} possible values in {}", name, count, unit));
+                    std::format("a Detector needs <{}> with {} possible values in {}, with decimal points",
+                                name, count, unit));
             }
             values.resize(3);
             return Vec3{values[0], values[1], values[2]};

@@ -94,11 +94,26 @@ Phase load_phase(const fs::path& path, const fs::path& beside) {
                      path.string(), names};
 }
 
+/// At each comma, unless that is part of the name of a file or a folder that exists.
+std::vector<std::string_view> split_list(std::string_view list) {
+    std::vector<std::string_view> names;
+    for (const std::string_view piece : split(list, ",")) {
+        const std::string_view head = piece.substr(0, piece.find('/'));
+        if (std::error_code ignored;
+            !names.empty() && fs::exists(trim(std::string_view{names.back().begin(), head.end()}), ignored)) {
+            names.back() = std::string_view{names.back().begin(), piece.end()};
+        } else {
+            names.push_back(piece);
+        }
+    }
+    return names;
+}
+
 }  // namespace
 
 std::vector<Phase> load_phases(std::string_view list) {
     std::vector<Phase> phases;
-    const std::vector<std::string_view> names = split(list, ",");
+    const std::vector<std::string_view> names = split_list(list);
     for (const std::string_view name : names) {
         const bool first_or_present = phases.empty() || fs::exists(trim(name));
         phases.push_back(

@@ -199,7 +199,12 @@ void ScanLayout::read_table(const std::filesystem::path& path) {
     std::size_t width = 0;
     for (const std::string_view line : file.lines()) {
         const std::string_view content = line.substr(0, line.find('#'));
-        const auto fields = split(content, content.contains(';') ? " \t;\"" : field_separators);
+        // Where something else parts the numbers, a comma is a decimal one, and must not make a column.
+        const bool otherwise_parted =
+            content.contains(';') || std::ranges::any_of(split(content, ","), [](std::string_view piece) {
+                return parse_numbers(piece).size() > 1;
+            });
+        const auto fields = split(content, otherwise_parted ? " \t;\"" : field_separators);
         if (positions.empty() && (fields.empty() || parse_numbers(fields.front()).empty())) {
             heading = split(line, std::string{field_separators} + "#");
             continue;
