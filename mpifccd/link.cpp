@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <thread>
+#include <utility>
 
 namespace fccd {
 namespace {
@@ -175,7 +176,18 @@ bool Link::finished(Transfer& transfer) {
 }
 
 void Link::await(Transfer& transfer) {
-    wait_until([&] { return finished(transfer); });
+    using Clock = std::chrono::steady_clock;
+    Clock::duration waited{};
+    Clock::time_point last_look = Clock::now();
+    wait_until([&] {
+        // Capped, so that a pause of the whole job is not taken for the silence of a peer.
+        const Clock::time_point now = Clock::now();
+        waited += std::min<Clock::duration>(now - std::exchange(last_look, now), 100ms);
+        if (deadline_ && waited > *deadline_) {
+            give_up(std::format("a rank has not answered for {:g} s", deadline_->count()));
+        }
+        return finished(transfer);
+    });
 }
 
 void Link::wait_until(const std::function<bool()>& done) {

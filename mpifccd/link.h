@@ -63,6 +63,8 @@ public:
 
     void reduce(std::span<std::uint64_t> values, Reduction reduction);
     void broadcast(int root, std::span<std::byte> bytes);
+    /// For each of those two calls from now on.
+    void set_deadline(std::optional<std::chrono::duration<double>> deadline) { deadline_ = deadline; }
 
     [[nodiscard]] Mailbox& mailbox() {
         mail_in_use_ = true;
@@ -96,6 +98,7 @@ private:
     bool broken_ = false;
     int rank_ = 0;
     int ranks_ = 1;
+    std::optional<std::chrono::duration<double>> deadline_;
     std::array<BufferPool, Message::kinds> pools_;
     std::vector<Transfer> sends_;
     std::vector<Transfer> receives_;

@@ -82,6 +82,17 @@ void MPIFCCD::broadcast_bytes(int root, std::span<std::byte> bytes) {
     link_->broadcast(root, bytes);
 }
 
+void MPIFCCD::within(std::chrono::duration<double> deadline, const std::function<void()>& calls) {
+    link_->set_deadline(deadline);
+    try {
+        calls();
+    } catch (...) {
+        link_->set_deadline(std::nullopt);
+        throw;
+    }
+    link_->set_deadline(std::nullopt);
+}
+
 Mailbox& MPIFCCD::mailbox() {
     return link_->mailbox();
 }

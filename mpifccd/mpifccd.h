@@ -94,6 +94,10 @@ public:
         broadcast_from(sink_rank(), values);
     }
 
+    /// Runs `calls`, in which a reduction or a broadcast throws RankLost once it has waited for `deadline`.
+    /// Elsewhere they wait for ever, as another rank may be at work.
+    void within(std::chrono::duration<double> deadline, const std::function<void()>& calls);
+
     /// From any thread. Letters move only once this has been called.
     [[nodiscard]] Mailbox& mailbox();
     /// Moves letters until `done`. The other ranks do so in whatever call they are in.

@@ -18,7 +18,7 @@ public:
 
     // On the sink rank.
 
-    /// Finds a rank that has died. Returns whether any rank was asked to quit.
+    /// Finds a rank that has died or hangs. Returns whether any rank was asked to quit.
     bool check_in();
     /// Must come before `run`. Does nothing if nothing has changed.
     void prepare(const Recipe& recipe, const FrameFormat& format);
@@ -57,6 +57,7 @@ private:
 
     MPIFCCD& engine_;
     const StopFlag& quit_;
+    std::chrono::duration<double> rank_timeout_;
     CameraJob job_;
     std::string address_;
     std::optional<Recipe> recipe_;

@@ -296,11 +296,12 @@ def test_settings_and_the_dark_come_back_but_actions_do_not():
 
 
 @pytest.mark.parametrize("acquiring", [False, True])
-def test_a_dead_rank_ends_the_daemon_with_its_file_closed(acquiring):
-    daemon = Daemon("--emulate --ranks 2")
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_rank_that_dies_or_hangs_ends_the_daemon_with_its_file_closed(acquiring, fate):
+    daemon = Daemon("--emulate --ranks 2 --rank-timeout 2")
     daemon.start("HDF1:Capture")
     keep_acquiring(daemon) if acquiring else daemon.set("cam1", Acquire=1)
-    os.kill(daemon.rank(0), signal.SIGKILL)
+    os.kill(daemon.rank(0), fate)
     daemon.finish(1)
     assert Run("data/image_000001.h5").books[0] > 0
 
