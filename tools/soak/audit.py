@@ -62,9 +62,9 @@ class Audit:
             gaps = [(0, self.mode.packets)] if status[frame] == MISSING else gaps
             lost = {packet for first, count in gaps for packet in range(first, first + count)}
             dropped = run.faults.dropped.get(frame, set())
-            assert lost >= dropped, f"frame {frame} claims the packets {dropped - lost}, which were never sent"
+            assert lost >= dropped, f"frame {frame} claims {len(dropped - lost)} packets that were never sent"
             excused = run.overloaded or (run.doomed_from is not None and frame >= run.doomed_from)
-            assert excused or lost == dropped, f"frame {frame} lost the packets {lost - dropped} for no reason"
+            assert excused or lost == dropped, f"frame {frame} lost {len(lost - dropped)} packets for no reason"
 
     def check_counters(self) -> None:
         counters = self.entry["counters"]

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from harness import wait_until
+
 FOLDER = Path("data/small")
 BALLAST = FOLDER / "ballast"
 
@@ -31,5 +33,7 @@ def leave(free_bytes: int) -> None:
 
 def check_empty() -> None:
     BALLAST.unlink(missing_ok=True)
+    with suppress(AssertionError):
+        wait_until(lambda: shutil.disk_usage(FOLDER).used == 0, 10)
     used = shutil.disk_usage(FOLDER).used
     assert used == 0, f"its files are deleted, but {used} bytes of the full disk are not free again"

@@ -129,7 +129,7 @@ def rank_hangs(run: Run) -> None:
 
 def disk_fills(run: Run) -> None:
     """The daemon sees it coming, and closes its files in time."""
-    run.complete = False
+    run.complete, run.doomed_from = False, 0
     run.expect_early_end("NumCaptured_RBV")
     disk.leave(int(run.chance.uniform(0.2, 0.5) * min(run.seconds, 5) * 25e6))
     run.start()
@@ -142,6 +142,7 @@ def disk_taken(run: Run) -> None:
     run.start()
     time.sleep(run.chance.uniform(0.2, 0.5) * min(run.seconds, 3))
     run.expect_early_end("NumFlushed_RBV")
+    run.doom_the_rest()
     disk.leave(0)
     run.finish("Error")
 

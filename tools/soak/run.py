@@ -12,7 +12,7 @@ from .truth import Mode
 
 KINDS = ("Whole", "Partial", "Missing")
 # Counters that show that a process went without a processor for too long.
-OVERLOAD = ("PacketsDroppedByKernel", "FramesDroppedByRing", "PacketsLate")
+OVERLOAD = ("packets_dropped_by_kernel", "frames_dropped_by_ring", "packets_late")
 
 
 @dataclass
@@ -62,6 +62,10 @@ class Run:
 
     def doom_the_rest(self) -> None:
         self.doomed_from = int(self.rig.daemon["cam1:NumImagesCounter_RBV"])
+        self.note_overload()
+
+    def note_overload(self) -> None:
+        self.overloaded = any(self.rig.daemon[f"Status1:{name.title().replace('_', '')}_RBV"] > 0 for name in OVERLOAD)
 
     def expect_early_end(self, kept: str) -> None:
         """The files, of which this is the first run, keep at least the frames that their PV `kept` counts now."""
@@ -77,8 +81,9 @@ class Run:
         assert sum(self.books) == daemon["Status1:FramesExpected_RBV"], "the PVs do not add up"
         alarms = [daemon.severity(f"Status1:Frames{kind}_RBV") for kind in KINDS[1:]]
         assert alarms == [2 * (count > 0) for count in self.books[1:]], f"{self.books} raised the alarms {alarms}"
-        self.overloaded = any(daemon[f"Status1:{name}_RBV"] > 0 for name in OVERLOAD)
+        self.note_overload()
         self.rig.frames_of_daemon += sum(self.books)
 
     def finish_with_daemon(self, status: int) -> None:
         self.daemon_summary = self.rig.wait_for_daemon(status)
+        self.overloaded |= any(self.daemon_summary.get(name) for name in OVERLOAD)
