@@ -104,8 +104,9 @@ def signal_arrives(run: Run) -> None:
 
 
 def strike_rank(run: Run, rank: int, fate: signal.Signals) -> None:
-    run.start()
-    run.go_midway()
+    if run.chance.random() < 0.75:  # or else while the daemon is idle, with its files open
+        run.start()
+        run.go_midway()
     run.complete = False
     run.may_need_repair = rank == run.rig.writer
     run.expect_early_end("NumFlushed_RBV" if run.may_need_repair else "NumCaptured_RBV")

@@ -53,10 +53,12 @@ class Rig:
         stream = self.camera.log.split("opens at ")[1].split()[0]
         pv = self.outside.prefix
         epics.ca.clear_cache()  # the channels of the last daemon would take seconds to find this one
+        epics.ca.replace_printf_handler(lambda *_: 0)  # it would report the end of each
         self.daemon = Daemon(
             f"--ranks {ranks} --rank-timeout {RANK_TIMEOUT_S} --listen 127.0.0.1:0 --ring-mib 256 --timeout 5 "
             f"--control {self.control} --camera {stream} --sigma {SIGMA} --saved-pvs {pv}current "
-            f"--temperature-pvs {pv}celsius --supply-pvs {pv}low,{pv}middle,{pv}high",
+            f"--temperature-pvs {pv}celsius --supply-pvs {pv}low,{pv}middle,{pv}high "
+            "--distance 4 --energy 8 --beam-y 45.5",
             PREFIX,
         )
         self.ranks = [self.daemon.rank(rank) for rank in range(ranks)] if ranks > 1 else [self.daemon.process.pid]

@@ -27,6 +27,7 @@ class Round:
     def __init__(self, rig: Rig, chance: random.Random, mode: Mode, seconds: float) -> None:
         self.rig, self.chance, self.mode, self.seconds = rig, chance, mode, seconds
         self.blocks = ["Sparse1", "HDF1"] if chance.random() < 0.5 and seconds < LONGEST_RAW_RUN_S else ["Sparse1"]
+        self.correlates = chance.random() < 0.5 and mode.rows < 100  # full frames would take gigabytes
         self.files: dict[str, str] = {}
         self.runs: list[Run] = []
         self.books: Counter[str] = Counter()
@@ -52,6 +53,7 @@ class Round:
         daemon = self.rig.daemon
         daemon.set("cam1", SizeY=self.mode.rows, ImageMode="Multiple")
         daemon.set("cam1", AcquireTime=0.5 / self.mode.fps, AcquirePeriod=1 / self.mode.fps)
+        daemon["Xpcs1:Enable"] = int(self.correlates)
         daemon["Dark1:FilePath"] = self.mode.dark_file
         for block in self.blocks:
             daemon[f"{block}:FilePath"] = str(folder.absolute())
