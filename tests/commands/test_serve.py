@@ -306,6 +306,18 @@ def test_a_rank_that_dies_or_hangs_ends_the_daemon_with_its_file_closed(acquirin
     assert Run("data/image_000001.h5").books[0] > 0
 
 
+def test_a_signal_to_the_rank_that_receives_is_a_stop_and_no_loss(daemon):
+    daemon.set("cam1", ImageMode="Multiple", NumImages=5000)
+    daemon.start("HDF1:Capture")
+    daemon.start("cam1:Acquire")
+    wait_until(lambda: daemon["cam1:NumImagesCounter_RBV"] > 0)
+    os.kill(daemon.rank(0), signal.SIGTERM)
+    daemon.result = daemon.finish()
+    run = Run("data/image_000001.h5")
+    assert run.complete
+    assert run.books == daemon.result.books == (len(run.status), 0, 0)
+
+
 def test_outside_pvs_are_saved_and_the_shutter_is_put_back():
     outside = OutsideIoc(current=101.5, shutter=1)
     daemon = Daemon(

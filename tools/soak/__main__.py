@@ -47,7 +47,7 @@ def main() -> int:
     print(f"Seed {options.seed}, in {folder}", flush=True)
     try:
         soak(options.seed, 60 * options.minutes, options.longest, options.only, IN_NAMESPACE in os.environ)
-    except AssertionError:
+    except Exception:
         traceback.print_exc()
         print(f"The soak failed with seed {options.seed}. Its logs and last files are in {folder}", file=sys.stderr)
         return 1

@@ -104,7 +104,8 @@ def signal_arrives(run: Run) -> None:
 
 
 def strike_rank(run: Run, rank: int, fate: signal.Signals) -> None:
-    if run.chance.random() < 0.75:  # or else while the daemon is idle, with its files open
+    # Some strike while the daemon is idle with its files open. Nobody then waits for the writer to answer.
+    if run.chance.random() < 0.75 or (rank, fate) == (run.rig.writer, signal.SIGSTOP):
         run.start()
         run.go_midway()
     run.complete = False

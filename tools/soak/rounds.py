@@ -111,13 +111,13 @@ def soak(seed: int, seconds: float, longest_run: float, only: list[str] | None, 
             chance = random.Random(f"{seed} round {number}")
             length = math.exp(chance.uniform(math.log(SHORTEST_RUN_S), math.log(max(longest_run, SHORTEST_RUN_S))))
             played = Round(rig, chance, rig.modes[(number + seed) % 2], length)
-            print(
-                f"{number:3} {name:16} {played.mode.geometry:7} {length:3.0f} s, {len(rig.ranks)} ranks:",
-                end=" ",
-                flush=True,
-            )
-            played.play(MISHAPS[name])
-            print(f"{describe(played.books)}; {rig.daemon_mib()} MiB", flush=True)
+            title = f"{number:3} {name:16} {played.mode.geometry:7} {length:3.0f} s on {len(rig.ranks)} rank(s)"
+            try:
+                played.play(MISHAPS[name])
+            except Exception as error:
+                error.add_note(f"in round {title}")
+                raise
+            print(f"{title}: {describe(played.books)}; {rig.daemon_mib()} MiB", flush=True)
             books += played.books
             rig.tally["rounds"] += 1
             if 0 < seconds < time.monotonic() - start:
