@@ -50,7 +50,8 @@ class Cluster:
         )
         setup = (
             f"hostname {host}; mount --bind {self.folder}/hosts /etc/hosts; mount -t tmpfs shm /dev/shm;"
-            f"mount -t sysfs sys /sys; ip address add {address(host)}/24 dev eth0; ip link set eth0 up; ip link set lo up"
+            "mount -t sysfs sys /sys;"
+            f"ip address add {address(host)}/24 dev eth0; ip link set eth0 up; ip link set lo up"
         )
         subprocess.run([*self.on(host), "sh", "-ec", setup], check=True)
 
@@ -59,7 +60,16 @@ class Cluster:
 
     def on(self, host):
         """Goes before a command. Entering a mount namespace loses the working folder, so it is passed on."""
-        return ["nsenter", f"--target={self.holders[host].pid}", "--net", "--uts", "--ipc", "--mount", "--wd=.", *SAME_USER]
+        return [
+            "nsenter",
+            f"--target={self.holders[host].pid}",
+            "--net",
+            "--uts",
+            "--ipc",
+            "--mount",
+            "--wd=.",
+            *SAME_USER,
+        ]
 
     @property
     def mpiexec(self):
@@ -68,7 +78,7 @@ class Cluster:
             *self.on(NAMES[0]),
             shutil.which("mpiexec.hydra", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}"),
             *f"-f {self.folder}/hostfile -launcher rsh -launcher-exec {self.folder}/rsh".split(),
-            *"-disable-auto-cleanup -genv UCX_TLS tcp,self -genv UCX_NET_DEVICES eth0".split(),
+            *["-genv", "UCX_TLS", "tcp,self", "-genv", "UCX_NET_DEVICES", "eth0"],
         ]
 
     def traffic(self):
