@@ -38,7 +38,7 @@ class Cluster:
         (folder / "hostfile").write_text("".join(f"{host}:1\n" for host in NAMES))
         for host in NAMES:
             self.add(host)
-        cases = "".join(f'{host}) exec {" ".join(self.on(host))} sh -c "$*";;\n' for host in NAMES)
+        cases = "".join(f'{host}) exec {" ".join(self.enter(host))} sh -c "$*";;\n' for host in NAMES)
         (folder / "rsh").write_text(f"#!/bin/sh\nhost=$1; shift\ncase $host in\n{cases}esac\n")
         (folder / "rsh").chmod(0o755)
 
@@ -58,18 +58,13 @@ class Cluster:
     def switch(self, script):
         subprocess.run([*self.on_switch, "sh", "-ec", script], check=True)
 
+    def enter(self, host):
+        """From another of the hosts. Entering a mount namespace loses the working folder, so it is passed on."""
+        return ["nsenter", f"--target={self.holders[host].pid}", "--net", "--uts", "--ipc", "--mount", "--wd=."]
+
     def on(self, host):
-        """Goes before a command. Entering a mount namespace loses the working folder, so it is passed on."""
-        return [
-            "nsenter",
-            f"--target={self.holders[host].pid}",
-            "--net",
-            "--uts",
-            "--ipc",
-            "--mount",
-            "--wd=.",
-            *SAME_USER,
-        ]
+        """Goes before a command."""
+        return [*self.enter(host), *SAME_USER]
 
     @property
     def mpiexec(self):

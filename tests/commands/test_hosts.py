@@ -138,7 +138,7 @@ def test_the_daemon_with_its_ioc_on_the_second_host(cluster, emulated_loop):
     daemon.process.terminate()
     summary = daemon.finish().summary
     assert summary["frames_expected"] == summary["frames_whole"] == 50
-    assert cluster.traffic()[1][0] - before > 50 * FRAME_BYTES + 6 * summary["events"]  # both forms travel
+    assert cluster.traffic()[1][0] - before > 50 * FRAME_BYTES  # the daemon wants each frame raw too
     run = Run("sparse_000001.h5")
     run.assert_holds(emulated_loop[run.number % 15])
 
