@@ -6,6 +6,7 @@ add_library(fccd_core STATIC
   core/log.cpp
   core/measure.cpp
   core/module.cpp
+  core/parallel.cpp
   core/parameter_table.cpp
   core/parameters_features.cpp
   core/parameters_laue.cpp
@@ -29,6 +30,7 @@ add_library(fccd_io STATIC
   io/blosc_filter.cpp
   io/chunk_pipeline.cpp
   io/column.cpp
+  io/fetch.cpp
   io/folder_watch.cpp
   io/hdf5.cpp
   io/output_file.cpp
@@ -42,6 +44,7 @@ add_library(fccd_io STATIC
   io/store/pyramid_encoding.cpp
   io/store/pyramid_plan.cpp
   io/store/pyramid_writer.cpp
+  io/store/sampling.cpp
   io/store/tiff_container.cpp
   io/store/tiff_series.cpp
   io/store/tiff_source.cpp
@@ -55,7 +58,7 @@ add_library(fccd_io STATIC
   io/xml.cpp)
 set_source_files_properties(io/samples.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(fccd_io PUBLIC fccd_core HighFive::HighFive
-  PRIVATE asio::asio blosc::blosc deflate::deflate isal::isal nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF zstd::zstd)
+  PRIVATE asio::asio blosc::blosc curl::curl deflate::deflate isal::isal nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF zstd::zstd)
 
 add_library(fccd_fastccd STATIC
   fastccd/baseline_watch.cpp

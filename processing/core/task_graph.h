@@ -33,7 +33,7 @@ public:
     /// `make(i)`. Tasks are dealt to the ranks in turn, `run` at a time, starting with rank 0, and what
     /// follows from a task stays on its rank. They start in order, when their rank has nothing else to do.
     template <typename Make>
-    auto source(std::size_t count, Make make, std::size_t run = 1) {
+    auto source(std::size_t count, const Make& make, std::size_t run = 1) {
         using Result = std::invoke_result_t<Make, std::size_t>;
         return add<Result>({.count = count,
                             .run = run,
@@ -43,15 +43,15 @@ public:
 
     /// The same, with task i in the place `home(i)` of the deal, for one that a rank keeps something for.
     template <typename Make>
-    auto source(std::size_t count, Make make, const std::function<std::size_t(std::size_t)>& home) {
-        const auto tasks = source(count, std::move(make));
+    auto source(std::size_t count, const Make& make, const std::function<std::size_t(std::size_t)>& home) {
+        const auto tasks = source(count, make);
         layers_.back().rank_of = [home](std::size_t i, Ranks ranks) { return home(i) % ranks.count; };
         return tasks;
     }
 
     /// `work(i, value)`.
     template <typename T, typename Work>
-    auto map(Tasks<T> from, Work work) {
+    auto map(Tasks<T> from, const Work& work) {
         using Result = std::invoke_result_t<Work, std::size_t, const T&>;
         return add<Result>(following(from.layer, {one_to_one(from)}),
                            [work](std::size_t i, Arguments in) { return work(i, as<T>(in[0])); });
@@ -61,7 +61,8 @@ public:
     /// halos)` with its own value and, by rising `from`, what was cut for it. Being neighbours must be
     /// mutual.
     template <typename T, typename Cut, typename Work>
-    auto exchange(Tasks<T> from, const std::function<Indices(std::size_t)>& neighbours, Cut cut, Work work) {
+    auto exchange(Tasks<T> from, const std::function<Indices(std::size_t)>& neighbours, const Cut& cut,
+                  const Work& work) {
         using Part = std::invoke_result_t<Cut, std::size_t, std::size_t, const T&>;
         using Result = std::invoke_result_t<Work, std::size_t, const T&, std::span<const Halo<Part>>>;
         const Input halos{.layer = from.layer,
@@ -84,7 +85,7 @@ public:
     /// One task, from a tree in which `merge(parts)` joins up to `k` adjacent values, given in their order as
     /// pointers. So a merge must be associative, but need not be commutative.
     template <typename T, typename Merge>
-    Tasks<T> reduce(Tasks<T> from, std::size_t k, Merge merge) {
+    Tasks<T> reduce(Tasks<T> from, std::size_t k, const Merge& merge) {
         while (from.count > 1) {
             const Input group{
                 .layer = from.layer,
@@ -104,7 +105,7 @@ public:
 
     /// Hands the value of the task `one` down a `k`-way tree to each of `to`, for `work(i, shared, value)`.
     template <typename Shared, typename T, typename Work>
-    auto broadcast(Tasks<Shared> one, Tasks<T> to, std::size_t k, Work work) {
+    auto broadcast(Tasks<Shared> one, Tasks<T> to, std::size_t k, const Work& work) {
         using Result = std::invoke_result_t<Work, std::size_t, const Shared&, const T&>;
         return add<Result>(
             following(to.layer, {relay(one.layer, &type_of<Shared>, to.layer, k), one_to_one(to)}),
@@ -113,7 +114,7 @@ public:
 
     /// `take(i, value)` on the leading rank, in no fixed order.
     template <typename T, typename Take>
-    void gather(Tasks<T> from, Take take) {
+    void gather(Tasks<T> from, const Take& take) {
         add<void>({.count = from.count,
                    .inputs = {one_to_one(from)},
                    .rank_of = [](std::size_t /*i*/, Ranks ranks) { return ranks.leader; }},
@@ -191,7 +192,7 @@ private:
     }
 
     template <typename Result, typename Work>
-    Tasks<Result> add(Layer layer, Work work) {
+    Tasks<Result> add(Layer layer, const Work& work) {
         layer.work = [work](std::size_t i, Arguments arguments) -> Value {
             if constexpr (std::is_void_v<Result>) {
                 work(i, arguments);

@@ -9,6 +9,7 @@
 #include "processing/features/canvas.h"
 #include "processing/features/image_finder.h"
 #include "processing/features/image_loader.h"
+#include "processing/io/png_writer.h"
 
 namespace fccd::features {
 namespace {

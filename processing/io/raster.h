@@ -37,6 +37,4 @@ void decode_png(std::span<const std::byte> file, Raster& raster);
 [[nodiscard]] bool decode_plain_png(std::span<const std::byte> file, Raster& raster);
 void decode_jpeg(std::span<const std::byte> file, Raster& raster);
 
-[[nodiscard]] std::vector<std::byte> encode_png(std::span<const Colour> colours, std::size_t columns);
-
 }  // namespace fccd

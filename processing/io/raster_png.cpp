@@ -54,20 +54,4 @@ void decode_png(std::span<const std::byte> file, Raster& raster) {
     png_read_end(png, nullptr);
 }
 
-std::vector<std::byte> encode_png(std::span<const Colour> colours, std::size_t columns) {
-    png_image png{};
-    png.version = PNG_IMAGE_VERSION;
-    png.width = static_cast<png_uint_32>(columns);
-    png.height = static_cast<png_uint_32>(colours.size() / columns);
-    png.format = PNG_FORMAT_RGB;
-    png.flags = PNG_IMAGE_FLAG_FAST;
-    png_alloc_size_t size = 2 * colours.size_bytes() + mebibyte;
-    std::vector<std::byte> file(size);
-    if (png_image_write_to_memory(&png, file.data(), &size, 0, colours.data(), 0, nullptr) == 0) {
-        throw Error{"cannot make a PNG file: {}", png.message};
-    }
-    file.resize(size);
-    return file;
-}
-
 }  // namespace fccd

@@ -9,7 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import epics
@@ -82,9 +83,9 @@ def files(bench: Bench) -> None:
             )
 
 
-def main() -> None:
-    bench = Bench(Path(sys.argv[1]))
-    chosen = sys.argv[2:] or ["live", "files"]
+@contextmanager
+def private_display() -> Iterator[int]:
+    """Gives the process of its server."""
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1920x1080x24"]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as x_server,
@@ -93,12 +94,19 @@ def main() -> None:
         assert x_server.stdout is not None
         os.environ.update(DISPLAY=f":{x_server.stdout.readline().strip()}", XDG_CONFIG_HOME=home)
         try:
-            if "live" in chosen:
-                live(bench, x_server.pid)
-            if "files" in chosen:
-                files(bench)
+            yield x_server.pid
         finally:
             x_server.terminate()
+
+
+def main() -> None:
+    bench = Bench(Path(sys.argv[1]))
+    chosen = sys.argv[2:] or ["live", "files"]
+    with private_display() as x_server:
+        if "live" in chosen:
+            live(bench, x_server)
+        if "files" in chosen:
+            files(bench)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 
 #include "processing/core/error.h"
 #include "processing/core/text.h"
+#include "processing/io/fetch.h"
 #include "processing/io/store/chunk_source.h"
 #include "processing/io/store/codecs.h"
 #include "processing/io/store/zarr_names.h"
@@ -14,14 +15,24 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-Json read_json(const fs::path& path) {
+/// Null if there is no such file.
+Json find_json(const fs::path& path) {
     constexpr int deepest = 64;
-    return Json::parse(read_file(path, 256 * mebibyte), [&](int depth, Json::parse_event_t, const Json&) {
-        if (depth > deepest) {
-            throw InputError{"{} nests impossibly deeply, so it is damaged", path.string()};
-        }
-        return true;
-    });
+    return Json::parse(
+        fetch_file(path, 256 * mebibyte).value_or("null"), [&](int depth, Json::parse_event_t, const Json&) {
+            if (depth > deepest) {
+                throw InputError{"{} nests impossibly deeply, so it is damaged", path.string()};
+            }
+            return true;
+        });
+}
+
+Json read_json(const fs::path& path) {
+    Json content = find_json(path);
+    if (content.is_null()) {
+        throw InputError{"{} is missing, so that is no whole OME-Zarr image. Check the name", path.string()};
+    }
+    return content;
 }
 
 [[noreturn]] void refuse(const fs::path& folder, std::string_view what, const Json& value) {
@@ -92,9 +103,9 @@ struct Array {
 class ZarrSource : public ChunkSource {
 public:
     explicit ZarrSource(const fs::path& path) {
-        const bool version_3 = fs::exists(path / "zarr.json");
-        const Json attributes =
-            version_3 ? read_json(path / "zarr.json").at("attributes") : read_json(path / ".zattrs");
+        const Json group = find_json(path / "zarr.json");
+        const bool version_3 = !group.is_null();
+        const Json attributes = version_3 ? group.at("attributes") : read_json(path / ".zattrs");
         const Json& ome = version_3 ? attributes.at("ome") : attributes;
         const Json& pyramid = ome.at("multiscales").at(0);
         read_axes(pyramid, path);
@@ -121,10 +132,10 @@ public:
             key += std::to_string(id.place.*axis) + (axis == &Extent::x ? "" : array.separator);
         }
         const fs::path file = array.folder / key;
-        if (std::error_code error; !fs::exists(file, error) && !error) {
+        if (const std::optional<std::string> packed = fetch_file(file, 2 * samples.size() + mebibyte);
+            !packed) {
             fill_samples(array.fill, layout.type, samples);
-        } else if (const std::string packed = read_file(file, 2 * samples.size() + mebibyte);
-                   !unpack(array.codec, std::as_bytes(std::span{packed}), samples)) {
+        } else if (!unpack(array.codec, std::as_bytes(std::span{*packed}), samples)) {
             throw InputError{"the chunk {} is damaged or cut short. Copy the image again", file.string()};
         }
     }
@@ -199,7 +210,7 @@ private:
 
 bool is_zarr(const fs::path& path) {
     std::error_code ignored;
-    return fs::exists(path / ".zgroup", ignored) || fs::exists(path / "zarr.json", ignored);
+    return is_url(path) || fs::exists(path / ".zgroup", ignored) || fs::exists(path / "zarr.json", ignored);
 }
 
 std::unique_ptr<ChunkSource> open_zarr(const fs::path& path) {

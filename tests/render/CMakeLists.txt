@@ -1,0 +1,3 @@
+add_executable(fccd_render_tests ray_caster_test.cpp)
+target_link_libraries(fccd_render_tests PRIVATE fccd_render GTest::gmock_main)
+gtest_discover_tests(fccd_render_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
