@@ -2,6 +2,7 @@ add_library(fccd_gui STATIC
   banner.cpp
   camera_images.cpp
   camera_pane.cpp
+  command_form.cpp
   controls.cpp
   laue/pattern_panel.cpp
   laue/scan_window.cpp
@@ -18,8 +19,11 @@ add_library(fccd_gui STATIC
   panels/pulse_panel.cpp
   panels/regions_panel.cpp
   playback_bar.cpp
-  pyramid/patch_loader.cpp
+  pyramid/filter_panel.cpp
   pyramid/pyramid_window.cpp
+  pyramid/slice.cpp
+  pyramid/volume_panes.cpp
+  pyramid/volume_view.cpp
   replay_dialog.cpp
   run_bar.cpp
   station_window.cpp

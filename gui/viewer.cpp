@@ -203,11 +203,16 @@ DisplayFigures QtViewer::finish() {
     return shared_->figures;
 }
 
+std::unique_ptr<Viewer> open(ViewerOptions options) {
+    return std::make_unique<QtViewer>(std::move(options));
+}
+
+bool abandoned() {
+    return qt_abandoned;
+}
+
 }  // namespace
 
-extern "C" const ViewerModule fccd_viewer{.open = [](ViewerOptions options) -> std::unique_ptr<Viewer> {
-                                              return std::make_unique<QtViewer>(std::move(options));
-                                          },
-                                          .abandoned = [] { return qt_abandoned.load(); }};
+extern "C" const ViewerModule fccd_viewer{open, abandoned};
 
 }  // namespace fccd::gui

@@ -4,6 +4,7 @@
 #include <QApplication>
 #include <QDockWidget>
 #include <QFileDialog>
+#include <QInputDialog>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QScreen>
@@ -45,6 +46,10 @@ Window::Window(QString kind, bool hosts_daemon)
     });
     file_menu_->addAction("Open OME-&Zarr…", this,
                           [this] { open_file(QFileDialog::getExistingDirectory(this, "Open")); });
+    file_menu_->addAction("Open an &address…", this, [this] {
+        open_file(
+            QInputDialog::getText(this, "Open", "The http or https address of an OME-Zarr image:").trimmed());
+    });
     file_menu_->addAction("&Replay a capture…", QKeySequence{"Ctrl+R"}, this, [this] {
         show_replay_dialog(this, [this](const QString& run) { open_file(run); });
     });
@@ -93,7 +98,7 @@ void Window::add_image_actions(ImagePane& pane) {
     save->setObjectName("export picture");
     save->setShortcut(QKeySequence{"Ctrl+E"});
     connect(save, &QAction::triggered, &pane, [&pane] { pane.export_picture(); });
-    file_menu_->insertAction(file_menu_->actions().at(3), save);
+    file_menu_->insertAction(file_menu_->actions().at(4), save);
     view_menu_->addSeparator();
     view_menu_->addAction("Zoom in", QKeySequence::ZoomIn, &view,
                           [&view] { view.zoom(2, view.rect().center()); });

@@ -1,13 +1,15 @@
 #include "gui/pyramid/pyramid_window.h"
 
 #include <QCheckBox>
+#include <QDockWidget>
 #include <QLabel>
 #include <QPainter>
 #include <QSpinBox>
 #include <QStatusBar>
 #include <cmath>
 
-#include "gui/pyramid/patch_loader.h"
+#include "gui/pyramid/filter_panel.h"
+#include "gui/pyramid/volume_panes.h"
 #include "gui/widgets/image_pane.h"
 #include "gui/widgets/look.h"
 #include "processing/mosaic/tile_map.h"
@@ -25,13 +27,11 @@ class PyramidWindow : public Window {
 public:
     explicit PyramidWindow(const std::filesystem::path& path)
         : Window{"image", /*hosts_daemon=*/false},
-          loader_{path},
-          map_{TileMap::parse(loader_.layout().notes)} {
-        const Extent& shape = loader_.layout().shape;
-        whole_ = {0, 0, static_cast<int>(shape.x), static_cast<int>(shape.y)};
-        add_plane_choice("Channel", &Extent::c);
-        add_plane_choice("Z", &Extent::z);
-        add_plane_choice("Time", &Extent::t);
+          scene_{std::make_shared<ImageStore>(path, 512 * mebibyte)},
+          map_{TileMap::parse(image().notes)} {
+        scene_.cursor = per_axis([this](auto axis) { return image().shape.zyx()[axis] / 2; });
+        add_stack_choice("Channel", image().shape.c, scene_.c);
+        add_stack_choice("Time", image().shape.t, scene_.t);
         pane_->add_control(outlines_);
         outlines_->setObjectName("outlines");
         outlines_->setChecked(true);
@@ -43,61 +43,68 @@ public:
         pane_->set_derived();
         pane_->reset_scale(ColourMap::grey, /*logarithmic=*/false);
         pane_->describe_place = [this](QPoint pixel) { return describe_place(pixel); };
-        pane_->view().set_placeholder("Reading…");
         pane_->view().add_overlay(
             [this](QPainter& painter, const QTransform& transform) { paint_tiles(painter, transform); });
-        pane_->view().on_move = [this] { load_detail(); };
-        setCentralWidget(pane_);
         add_image_actions(*pane_);
         statusBar()->addWidget(status_, 1);
-        status_->setText(describe_image());
-        loader_.on_error = [this](const QString& text) {
-            show_text(*status_, text, Alarm::major);
-            pane_->view().set_placeholder(text);
+        plane_.on_error = [this](const QString& text) { show_text(*status_, text, Alarm::major); };
+        plane_.on_detail = [this](double scale) {
+            pane_->set_caption(scale > 1 ? QString{"Shown at 1/%1 of full size"}.arg(scale) : "Full size");
         };
-        load_overview();
+        plane_.show_overview = [this](Patch overview, QSize size) {
+            pane_->set_overview(std::move(overview), size);
+            // Only now, so that they do not hold up the first picture.
+            if (std::exchange(others_due_, false) && volume_ != nullptr) {
+                volume_->reload();
+            }
+        };
+        if (image().shape.z > 1) {
+            volume_ = new VolumePanes{scene_, *pane_, plane_, plane_.on_error};
+        }
+        setCentralWidget(volume_ != nullptr ? static_cast<QWidget*>(volume_) : pane_);
+        const FilterActions actions{.preview =
+                                        [this](Scene::Preview preview) {
+                                            scene_.preview = std::move(preview);
+                                            reload();
+                                        },
+                                    .open = [this](const QString& result) { open_file(result); }};
+        filter_ = add_panel("Filter", make_filter_panel(path, scene_.store, actions));
+        addDockWidget(Qt::RightDockWidgetArea, filter_);
+        reload();
     }
 
-    [[nodiscard]] bool has_picture() const override { return has_overview_; }
+    // Their threads must end while the scene is there.
+    ~PyramidWindow() override { delete volume_; }
+    PyramidWindow(const PyramidWindow&) = delete;
+    PyramidWindow& operator=(const PyramidWindow&) = delete;
+
+    [[nodiscard]] bool has_picture() const override { return plane_.has_picture(); }
 
 private:
-    void add_plane_choice(const QString& name, std::size_t Extent::* axis) {
-        if (const std::size_t count = loader_.layout().shape.*axis; count > 1) {
+    [[nodiscard]] const ImageLayout& image() const { return scene_.store->layout(); }
+
+    void size_panels() override {
+        resizeDocks({filter_}, {fontMetrics().averageCharWidth() * 36}, Qt::Horizontal);
+    }
+
+    void add_stack_choice(const QString& name, std::size_t count, std::size_t& chosen) {
+        if (count > 1) {
             auto* box = new QSpinBox;
             box->setObjectName(name);
             box->setPrefix(name + ' ');
             box->setMaximum(static_cast<int>(count) - 1);
             pane_->add_control(box);
-            connect(box, &QSpinBox::valueChanged, this, [this, axis](int index) {
-                plane_.*axis = static_cast<std::size_t>(index);
-                load_overview();
+            connect(box, &QSpinBox::valueChanged, this, [this, &chosen](int index) {
+                chosen = static_cast<std::size_t>(index);
+                reload();
             });
         }
     }
 
-    /// It gives the contrast, and stands in wherever the detail has not come yet.
-    void load_overview() {
-        has_overview_ = false;
-        loader_.load(plane_, whole_, std::max(whole_.width(), whole_.height()) / 400.0,
-                     [this](Patch overview) {
-                         pane_->set_overview(std::move(overview), whole_.size());
-                         has_overview_ = true;
-                         load_detail();
-                     });
-    }
-
-    void load_detail() {
-        const ImageView& view = pane_->view();
-        const QRect seen = view.transform().inverted().mapRect(QRectF{view.rect()}).toAlignedRect() & whole_;
-        if (has_overview_ && !seen.isEmpty()) {
-            loader_.load(plane_, seen, 1 / (view.transform().m11() * devicePixelRatioF()),
-                         [this](Patch detail) {
-                             pane_->set_caption(detail.scale > 1
-                                                    ? QString{"Shown at 1/%1 of full size"}.arg(detail.scale)
-                                                    : "Full size");
-                             pane_->view().set_detail(std::move(detail));
-                         });
-        }
+    void reload() {
+        show_text(*status_, describe_image());
+        others_due_ = true;
+        plane_.reload(/*glimpse=*/!plane_.has_picture());
     }
 
     [[nodiscard]] QRectF overlap_of(const TileMap::Seam& seam) const {
@@ -135,8 +142,13 @@ private:
     }
 
     [[nodiscard]] QString describe_image() const {
-        QString text = QString{"%1x%2 pixels"}.arg(whole_.width()).arg(whole_.height());
-        if (const double size = loader_.layout().voxel_um.back(); size > 0) {
+        const Extent& shape = image().shape;
+        QString text = shape.z > 1 ? QString{"%1x%2x%3 voxels"}.arg(shape.x).arg(shape.y).arg(shape.z)
+                                   : QString{"%1x%2 pixels"}.arg(shape.x).arg(shape.y);
+        if (const auto [depth, height, size] = image().voxel_um; shape.z > 1 && depth > 0 && size > 0) {
+            text +=
+                QString{" of %1x%2x%3 µm"}.arg(size, 0, 'g', 4).arg(height, 0, 'g', 4).arg(depth, 0, 'g', 4);
+        } else if (size > 0) {
             text += QString{" of %1 µm"}.arg(size, 0, 'g', 4);
         }
         if (!map_.tiles.empty()) {
@@ -146,15 +158,17 @@ private:
                         .arg(map_.seams.size())
                         .arg(std::ranges::count_if(map_.seams, &TileMap::Seam::weak));
         }
-        return text;
+        return scene_.preview ? text + ". Shown through the filter" : text;
     }
 
-    PatchLoader loader_;
+    Scene scene_;
     TileMap map_;
-    QRect whole_;
-    Extent plane_;
-    bool has_overview_ = false;
     ImagePane* pane_ = new ImagePane;
+    Slice plane_{scene_, pane_->view(), /*across=*/2, /*down=*/1};
+    /// Null unless there are several planes.
+    VolumePanes* volume_ = nullptr;
+    bool others_due_ = false;
+    QDockWidget* filter_ = nullptr;
     QCheckBox* outlines_ = new QCheckBox{"Tiles"};
     QLabel* status_ = plain_label("image status");
 };

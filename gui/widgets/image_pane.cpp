@@ -136,6 +136,10 @@ void ImagePane::set_caption(const QString& text) {
     caption_->setText(text);
 }
 
+bool ImagePane::is_automatic() const {
+    return automatic_->isChecked();
+}
+
 void ImagePane::toggle_log() {
     log_->toggle();
 }
@@ -185,6 +189,7 @@ void ImagePane::set_limits(Limits limits) {
 
 void ImagePane::show_scale() {
     view_->set_scale(scale_);
+    on_scale();
     levels_->show_levels(view_->image(), scale_);
     for (const auto& [box, limit] : {std::pair{low_, scale_.span().low}, {high_, scale_.span().high}}) {
         if (!box->isModified()) {

@@ -29,6 +29,7 @@ public:
     /// Automatic limits reach this many times as far, so that a background stays dark under its peaks.
     void set_headroom(float factor) { headroom_ = factor; }
     [[nodiscard]] const ColourScale& scale() const { return scale_; }
+    [[nodiscard]] bool is_automatic() const;
     [[nodiscard]] ImageView& view() const { return *view_; }
     /// Puts a control of the owner's before those for contrast.
     void add_control(QWidget* control);
@@ -42,6 +43,8 @@ public:
 
     /// The read-out for a pixel, before its value.
     std::function<QString(QPoint)> describe_place;
+    /// After the colours or their limits have changed.
+    std::function<void()> on_scale = [] {};
 
 private:
     void take_image();
