@@ -23,6 +23,7 @@ add_library(fccd_commands STATIC
   commands/repair.cpp
   commands/serve.cpp
   commands/view.cpp
+  program.cpp
   supervisor.cpp
   viewer_module.cpp)
 target_compile_definitions(fccd_commands PRIVATE FCCD_MPIEXEC="${FCCD_MPIEXEC}")
@@ -48,8 +49,15 @@ target_link_options(fccd_library PRIVATE LINKER:-Bsymbolic-functions LINKER:--no
 add_executable(fccd main.cpp)
 target_link_libraries(fccd PRIVATE fccd_library)
 
+# Python cannot load a library that is built with sanitizers.
+if(NOT FCCD_SANITIZE)
+  add_subdirectory(python)
+endif()
+
 add_executable(fccd_bench EXCLUDE_FROM_ALL bench/kernels.cpp bench/paper_method.cpp)
 set_source_files_properties(bench/paper_method.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")
 target_link_libraries(fccd_bench PRIVATE fccd_emulator)
-add_executable(fccd_viewer_bench EXCLUDE_FROM_ALL bench/viewer.cpp)
-target_link_libraries(fccd_viewer_bench PRIVATE fccd_gui Qt6::Widgets)
+foreach(name viewer volume_viewer)
+  add_executable(fccd_${name}_bench EXCLUDE_FROM_ALL bench/${name}.cpp)
+  target_link_libraries(fccd_${name}_bench PRIVATE fccd_gui Qt6::Widgets)
+endforeach()

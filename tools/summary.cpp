@@ -76,25 +76,35 @@ void Summary::fail(ExitStatus failure, const std::string& message) {
 }
 
 void Summary::print(bool as_json) const {
-    Json object;
     for (const Row& row : rows_) {
-        object[row.name] = std::visit([](const auto& held) { return to_json(held); }, row.value);
         if (!as_json && !row.only_in_json) {
-            print_row(row.name, object[row.name]);
+            print_row(row.name, std::visit([](const auto& held) { return to_json(held); }, row.value));
         }
     }
     if (as_json && !rows_.empty()) {
-        const std::string text = compact(object);
-        std::print("{}", std::string_view{text}.substr(0, text.size() - 1));
-        for (const auto& [name, list] : lists_) {
-            std::print(",{}:[", json_string(name));
-            const char* separator = "";
-            list([&](std::string_view item) { std::print("{}{}", std::exchange(separator, ","), item); });
-            std::print("]");
-        }
-        std::println("}}");
+        write_json([](std::string_view part) { std::print("{}", part); });
+        std::println("");
     }
     std::fflush(stdout);
+}
+
+void Summary::write_json(const std::function<void(std::string_view)>& write) const {
+    Json object = Json::object();
+    for (const Row& row : rows_) {
+        object[row.name] = std::visit([](const auto& held) { return to_json(held); }, row.value);
+    }
+    const std::string text = compact(object);
+    write(std::string_view{text}.substr(0, text.size() - 1));
+    for (const auto& [name, list] : lists_) {
+        write(std::format(",{}:[", json_string(name)));
+        const char* separator = "";
+        list([&](std::string_view item) {
+            write(std::exchange(separator, ","));
+            write(item);
+        });
+        write("]");
+    }
+    write("}");
 }
 
 }  // namespace fccd

@@ -33,6 +33,8 @@ public:
 
     /// Prints nothing if nothing was added.
     void print(bool as_json) const;
+    /// Hands `write` the JSON text, in parts.
+    void write_json(const std::function<void(std::string_view)>& write) const;
 
 private:
     struct Row {

@@ -11,14 +11,6 @@
 namespace fccd {
 namespace {
 
-ReductionOptions reduction_options(const Settings& settings) {
-    return {.storage = storage_named(settings.text("storage")),
-            .sigma = settings.real("sigma"),
-            .multipliers{1, static_cast<std::int32_t>(settings.integer("multiplier_x4")),
-                         static_cast<std::int32_t>(settings.integer("multiplier_x8"))},
-            .snapshot_every = settings.count("snapshot_every")};
-}
-
 StorageOptions storage_options(const Request& request) {
     const Settings& settings = request.settings;
     StorageOptions options{.path = settings.required("out"),
@@ -128,7 +120,7 @@ Outcome stream_to_storage(CameraJob& job, const FramePlan& plan, std::shared_ptr
 Outcome take_run(MPIFCCD& engine, const Request& request) {
     const FramePlan plan = plan_frames(request.settings);
     const Geometry& geometry = plan.format.geometry();
-    const ReductionOptions reduction = reduction_options(request.settings);
+    const ReductionOptions reduction = ReductionOptions::from(request.settings);
     const StorageOptions output = storage_options(request);
 
     std::optional<Dark> dark = Dark{geometry};

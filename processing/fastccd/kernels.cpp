@@ -251,7 +251,7 @@ HWY_INLINE void emit(PackedRow& packed, std::ptrdiff_t first, size_t count, size
     }
 }
 
-Kept sparsify_frame(const Geometry& geometry, const uint16_t* words, const uint16_t* threshold,
+Kept sparsify_frame(const Geometry& geometry, const uint16_t* words, bool as_sent, const uint16_t* threshold,
                     const uint16_t* level, uint32_t* index, uint16_t* value, size_t capacity) {
     const size_t columns = geometry.columns();
     const size_t pixels = geometry.pixels();
@@ -268,7 +268,12 @@ Kept sparsify_frame(const Geometry& geometry, const uint16_t* words, const uint1
     for (size_t top = 0; top < pixels / 2; top += columns) {
         const size_t bottom = pixels - columns - top;
         const uint16_t* ahead = words + HWY_MIN(2 * top + 4 * columns, pixels - 2 * columns);
-        descramble_pair(words + 2 * top, top_row.data(), bottom_row.data());
+        if (as_sent) {
+            descramble_pair(words + 2 * top, top_row.data(), bottom_row.data());
+        } else {
+            std::copy_n(words + top, columns, top_row.data());
+            std::copy_n(words + bottom, columns, bottom_row.data());
+        }
         top_count =
             pack_row({top_row.data(), threshold + top, level + top, columns, ahead}, top_count, top_packed);
         bottom_count =
@@ -382,8 +387,15 @@ void descramble(const Geometry& geometry, std::span<const std::uint16_t> words,
 Kept sparsify(const Geometry& geometry, std::span<const std::uint16_t> words,
               std::span<const std::uint16_t> threshold, std::span<const std::uint16_t> level,
               std::span<std::uint32_t> index, std::span<std::uint16_t> value) {
-    return HWY_DYNAMIC_DISPATCH(sparsify_frame)(geometry, words.data(), threshold.data(), level.data(),
-                                                index.data(), value.data(), index.size());
+    return HWY_DYNAMIC_DISPATCH(sparsify_frame)(geometry, words.data(), /*as_sent=*/true, threshold.data(),
+                                                level.data(), index.data(), value.data(), index.size());
+}
+
+Kept sparsify_image(const Geometry& geometry, std::span<const std::uint16_t> image,
+                    std::span<const std::uint16_t> threshold, std::span<const std::uint16_t> level,
+                    std::span<std::uint32_t> index, std::span<std::uint16_t> value) {
+    return HWY_DYNAMIC_DISPATCH(sparsify_frame)(geometry, image.data(), /*as_sent=*/false, threshold.data(),
+                                                level.data(), index.data(), value.data(), index.size());
 }
 
 void subtract(std::span<const std::uint16_t> image, std::span<const std::uint16_t> level,

@@ -33,6 +33,11 @@ Kept sparsify(const Geometry& geometry, std::span<const std::uint16_t> words,
               std::span<const std::uint16_t> threshold, std::span<const std::uint16_t> level,
               std::span<std::uint32_t> index, std::span<std::uint16_t> value);
 
+/// The same for an image that is descrambled already.
+Kept sparsify_image(const Geometry& geometry, std::span<const std::uint16_t> image,
+                    std::span<const std::uint16_t> threshold, std::span<const std::uint16_t> level,
+                    std::span<std::uint32_t> index, std::span<std::uint16_t> value);
+
 /// Sets `difference` to `image` less `level`.
 void subtract(std::span<const std::uint16_t> image, std::span<const std::uint16_t> level,
               std::span<float> difference);

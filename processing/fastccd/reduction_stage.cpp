@@ -4,8 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "processing/fastccd/kernels.h"
-
 namespace fccd {
 namespace {
 
@@ -24,6 +22,14 @@ void append(Buffer& buffer, const Range& values) {
 }
 
 }  // namespace
+
+ReductionOptions ReductionOptions::from(const Settings& settings) {
+    return {.storage = storage_named(settings.text("storage")),
+            .sigma = settings.real("sigma"),
+            .multipliers{1, static_cast<std::int32_t>(settings.integer("multiplier_x4")),
+                         static_cast<std::int32_t>(settings.integer("multiplier_x8"))},
+            .snapshot_every = settings.count("snapshot_every")};
+}
 
 ReductionStage::ReductionStage(const Geometry& geometry, const ReductionOptions& options, const Dark* dark)
     : geometry_{geometry}, options_{options} {
@@ -50,7 +56,7 @@ void ReductionStage::process(std::span<std::byte> item, Buffer& result) {
     } else if (options_.storage == Storage::dense) {
         append_dense(words, *calibration_, header, result);
     } else {
-        append_sparse(words, *calibration_, header, result);
+        append_sparse(words, kernels::sparsify, *calibration_, header, result);
         // The last frame of each span, so that a short run is not swollen by a snapshot.
         if (options_.snapshot_every > 0 && (header.frame.index + 1) % options_.snapshot_every == 0) {
             append_raw(words, header, result);
@@ -67,12 +73,25 @@ void ReductionStage::process(std::span<std::byte> item, Buffer& result) {
     std::ranges::copy(bytes_of(header), result.bytes().subspan(start).begin());
 }
 
-void ReductionStage::append_sparse(Words words, const Calibration& calibration, ReductionHeader& header,
-                                   Buffer& result) {
+ReducedFrame ReductionStage::sparsify(std::span<const std::uint16_t> image) {
+    if (!calibration_) {
+        throw InputError{"raw storage keeps every pixel, so there is nothing to reduce. Leave it out"};
+    }
+    ReductionHeader header;
+    flagged_index_.clear();
+    flagged_word_.clear();
+    image_result_.resize(sizeof header);
+    append_sparse(image, kernels::sparsify_image, *calibration_, header, image_result_);
+    header.flagged = flagged_index_.size();
+    std::ranges::copy(bytes_of(header), image_result_.bytes().begin());
+    return view_reduction(image_result_.bytes(), gaps_);
+}
+
+void ReductionStage::append_sparse(Words words, decltype(&kernels::sparsify) kernel,
+                                   const Calibration& calibration, ReductionHeader& header, Buffer& result) {
     const auto index = view_as<std::uint32_t>(index_.bytes());
     const auto value = view_as<std::uint16_t>(value_.bytes());
-    const auto kept =
-        kernels::sparsify(geometry_, words, calibration.threshold(), calibration.level(), index, value);
+    const auto kept = kernel(geometry_, words, calibration.threshold(), calibration.level(), index, value);
     const std::size_t top =
         correct_kept(calibration, index.first(kept.top), value.first(kept.top), header.counters);
     const std::size_t bottom =

@@ -3,9 +3,11 @@
 #include <optional>
 #include <vector>
 
+#include "processing/core/settings.h"
 #include "processing/core/stage.h"
 #include "processing/fastccd/baseline_watch.h"
 #include "processing/fastccd/calibration.h"
+#include "processing/fastccd/kernels.h"
 #include "processing/fastccd/reduced_frame.h"
 
 namespace fccd {
@@ -17,6 +19,8 @@ struct ReductionOptions {
     /// A sparse run keeps the raw image of one frame in this many. 0 keeps none.
     std::uint64_t snapshot_every = 0;
 
+    /// From the settings of `fccd replay` or `fccd acquire`.
+    [[nodiscard]] static ReductionOptions from(const Settings& settings);
     bool operator==(const ReductionOptions&) const = default;
 };
 
@@ -27,11 +31,14 @@ public:
     ReductionStage(const Geometry& geometry, const ReductionOptions& options, const Dark* dark);
 
     void process(std::span<std::byte> item, Buffer& result) override;
+    /// The kept pixels of a descrambled image of raw words. Valid until the next call.
+    [[nodiscard]] ReducedFrame sparsify(std::span<const std::uint16_t> image);
 
 private:
     using Words = std::span<const std::uint16_t>;
 
-    void append_sparse(Words words, const Calibration& calibration, ReductionHeader& header, Buffer& result);
+    void append_sparse(Words words, decltype(&kernels::sparsify) kernel, const Calibration& calibration,
+                       ReductionHeader& header, Buffer& result);
     void append_dense(Words words, const Calibration& calibration, ReductionHeader& header, Buffer& result);
     void append_raw(Words words, ReductionHeader& header, Buffer& result);
     /// Corrects the raw words that the kernel left among the values. Returns how many pixels remain.
@@ -47,6 +54,7 @@ private:
     // Scratch, sized for a frame in which every pixel is kept.
     Buffer index_;
     Buffer value_;
+    Buffer image_result_;
     std::vector<std::uint32_t> flagged_index_;
     std::vector<std::uint16_t> flagged_word_;
     std::vector<PacketRange> gaps_;

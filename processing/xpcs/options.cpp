@@ -1,6 +1,7 @@
 #include "processing/xpcs/options.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "processing/core/error.h"
 #include "processing/io/tiff_reader.h"
@@ -35,13 +36,33 @@ Qmap load_for(const std::string& path, bool transposed, Shape shape) {
     return qmap;
 }
 
+/// Each bin is its own unit of normalisation, and has no q.
+Qmap qmap_of_labels(std::span<const std::uint16_t> labels, Shape shape, std::vector<std::uint8_t> mask) {
+    const std::size_t count = std::ranges::max(labels);
+    if (count > most_dynamic_bins) {
+        throw InputError{"the labels go up to {}, and {} is the most", count, most_dynamic_bins};
+    }
+    Partition bins{{labels.begin(), labels.end()},
+                   std::vector(count, not_a_number),
+                   {0},
+                   std::vector<std::uint32_t>(count)};
+    std::ranges::iota(bins.cells, 0U);
+    Qmap qmap{shape, std::move(mask), bins, bins};
+    qmap.settle("the array of labels");
+    return qmap;
+}
+
 }  // namespace
 
-Qmap qmap_from(const Settings& settings, Shape shape, std::span<const std::uint32_t> bad_pixels) {
+Qmap qmap_from(const Settings& settings, Shape shape, std::span<const std::uint32_t> bad_pixels,
+               std::span<const std::uint16_t> labels) {
     std::vector<std::uint8_t> mask(shape.pixels(), 1);
     std::ranges::transform(bad_pixels, mask.begin(),
                            [](std::uint32_t faults) { return faults == 0 ? 1 : 0; });
     mask_out(parse_mask(settings.text("mask")), shape, mask);
+    if (!labels.empty()) {
+        return qmap_of_labels(labels, shape, std::move(mask));
+    }
     if (settings.find("qmap") == nullptr || settings.text("qmap").empty()) {
         return make_qmap(QmapRecipe::from(settings), shape, std::move(mask));
     }
@@ -54,7 +75,7 @@ Qmap qmap_from(const Settings& settings, Shape shape, std::span<const std::uint3
 }
 
 Options Options::from(const Settings& settings, Shape shape, std::span<const std::uint32_t> bad_pixels,
-                      Share share) {
+                      Share share, std::span<const std::uint16_t> labels) {
     Options options{.qmap = nullptr,
                     .multi_tau{.delays_per_level = settings.count("delays_per_level"),
                                .frames_per_step = settings.count("average"),
@@ -80,7 +101,7 @@ Options Options::from(const Settings& settings, Shape shape, std::span<const std
     if (options.photons) {
         mark_border(shape, left_out);
     }
-    options.qmap = std::make_shared<const Qmap>(qmap_from(settings, shape, left_out));
+    options.qmap = std::make_shared<const Qmap>(qmap_from(settings, shape, left_out, labels));
     options.two_time = {parse_labels(settings.text("two_time"), options.qmap->dynamics.bins()),
                         settings.count("two_time_size"), settings.count("two_time_mib") * mebibyte, share};
     return options;

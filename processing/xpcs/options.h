@@ -11,9 +11,10 @@
 namespace fccd::xpcs {
 
 /// The qmap that the settings name or describe, for images of `shape`. The settings' mask is left out of it,
-/// and so is each pixel that is not 0 in `bad_pixels`, which may be empty. Throws InputError.
-[[nodiscard]] Qmap qmap_from(const Settings& settings, Shape shape,
-                             std::span<const std::uint32_t> bad_pixels);
+/// and so is each pixel that is not 0 in `bad_pixels`, which may be empty. `labels`, if given, are the bins.
+/// Throws InputError.
+[[nodiscard]] Qmap qmap_from(const Settings& settings, Shape shape, std::span<const std::uint32_t> bad_pixels,
+                             std::span<const std::uint16_t> labels = {});
 
 /// How a run is analysed.
 struct Options {
@@ -39,7 +40,8 @@ struct Options {
 
     /// From the settings of `fccd xpcs` or `fccd serve`. Throws InputError.
     [[nodiscard]] static Options from(const Settings& settings, Shape shape,
-                                      std::span<const std::uint32_t> bad_pixels, Share share = {});
+                                      std::span<const std::uint32_t> bad_pixels, Share share = {},
+                                      std::span<const std::uint16_t> labels = {});
 };
 
 }  // namespace fccd::xpcs

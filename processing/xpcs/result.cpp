@@ -1,6 +1,6 @@
 #include "processing/xpcs/result.h"
 
-#include <format>
+#include "processing/core/error.h"
 
 namespace fccd::xpcs {
 
@@ -43,6 +43,20 @@ std::vector<std::string> Result::warnings() const {
             books.lost, books.frames));
     }
     return texts;
+}
+
+void Result::require_answer(std::string_view input) const {
+    if (books.correlated < 2 || delays.empty()) {
+        throw InputError{
+            "{} has too few frames to correlate: of {} in the range, {} are vetoed, and {} are missing, "
+            "partial or have an unknown pixel that is not masked. Check the range, the averaging and the "
+            "veto",
+            input, books.frames, books.vetoed, books.lost};
+    }
+    if (std::isnan(frame_time_s)) {
+        throw InputError{"the timestamps in {} do not advance. Give the frame period with --frame-time",
+                         input};
+    }
 }
 
 void Result::fit(const FitModel& model) {

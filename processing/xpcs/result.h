@@ -74,6 +74,8 @@ struct Result {
     [[nodiscard]] std::vector<double> curve_of(std::span<const double> table, std::size_t bin) const;
     /// What the user should know before trusting it, the gravest first.
     [[nodiscard]] std::vector<std::string> warnings() const;
+    /// Throws InputError, naming the input, if its frames were too few or had no times.
+    void require_answer(std::string_view input) const;
     void fit(const FitModel& model);
 };
 

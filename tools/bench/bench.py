@@ -1,6 +1,8 @@
 """Runs the benchmarks of docs/performance.md and prints their tables.
 
-usage: bench.py BIN_FOLDER [kernels] [replay] [line-rate] [paper-rate] [serve] [viewer] [xpcs] [laue] [mosaic] [warp]
+usage: bench.py BIN_FOLDER [PART...]
+
+A part is kernels, replay, line-rate, paper-rate, serve, or the name of another script in this folder.
 """
 
 import json
@@ -241,9 +243,8 @@ def main() -> None:
         "paper-rate": lambda: bench.live({"960x960": 100, "960x92": 1000}, 300),
         "serve": bench.serve,
     }
-    for subject in ("viewer", "xpcs", "laue", "mosaic", "warp"):
-        script = [sys.executable, str(Path(__file__).with_name(f"{subject}.py")), str(bench.programs)]
-        parts[subject] = partial(subprocess.check_call, script)
+    for script in sorted(set(Path(__file__).parent.glob("*.py")) - {Path(__file__)}):
+        parts[script.stem] = partial(subprocess.check_call, [sys.executable, str(script), str(bench.programs)])
     chosen = sys.argv[2:] or list(parts)
     if not set(chosen) <= set(parts):
         sys.exit(__doc__)

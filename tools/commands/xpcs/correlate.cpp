@@ -142,21 +142,6 @@ xpcs::Options options_for(const Invocation& call, const xpcs::FrameSource::Descr
     return options;
 }
 
-void require_answer(const xpcs::Result& result, const std::filesystem::path& input) {
-    const xpcs::Books& books = result.books;
-    if (books.correlated < 2 || result.delays.empty()) {
-        throw InputError{
-            "{} has too few frames to correlate: of {} in the range, {} are vetoed, and {} are missing, "
-            "partial "
-            "or have an unknown pixel that is not masked. Check the range, the averaging and the veto",
-            input.string(), books.frames, books.vetoed, books.lost};
-    }
-    if (std::isnan(result.frame_time_s)) {
-        throw InputError{"the timestamps in {} do not advance. Give the frame period with --frame-time",
-                         input.string()};
-    }
-}
-
 }  // namespace
 
 Summary run_xpcs(const Invocation& call) {
@@ -191,7 +176,7 @@ Summary run_xpcs(const Invocation& call) {
         return {};
     }
     const xpcs::Result result = analysis->finish(std::move(partial));
-    require_answer(result, call.input);
+    result.require_answer(call.input.string());
     xpcs::save_result(*output, result);
     if (source->unfinished()) {
         log::warning(
