@@ -1,5 +1,7 @@
 #include "daemon/station/crew.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "daemon/acquisition/dark_job.h"
@@ -92,6 +94,7 @@ void Crew::carry_out(const Order& order, Sink* sink, const StopFlag& stop) {
     if (order.kind == check_in) {
         anyone_quits_ = {quit_ ? 1U : 0U};
         engine_.reduce(anyone_quits_, Reduction::max);
+        give_back_memory();
     } else if (order.kind == prepare) {
         make_stage(order);
         job_.prepare(order.plan.format);
@@ -105,6 +108,14 @@ void Crew::carry_out(const Order& order, Sink* sink, const StopFlag& stop) {
             dark_stage_ = std::make_shared<DarkStage>(order.plan.format.geometry());
         }
         job_.stream(order.plan, dark_stage_, sink, stop);
+    }
+}
+
+/// Each run has threads of its own, and the allocator would keep all that each of them had once freed.
+void Crew::give_back_memory() {
+    if (const auto now = std::chrono::steady_clock::now(); now >= next_trim_) {
+        next_trim_ = now + std::chrono::seconds{5};
+        ::malloc_trim(0);
     }
 }
 

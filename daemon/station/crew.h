@@ -53,6 +53,7 @@ private:
     /// Sends the sink rank's order to all, and returns it.
     Order share(const Order& order);
     void carry_out(const Order& order, Sink* sink, const StopFlag& stop);
+    void give_back_memory();
     void make_stage(const Order& order);
 
     MPIFCCD& engine_;
@@ -66,6 +67,7 @@ private:
     std::shared_ptr<DarkStage> dark_stage_;
     std::vector<DarkSums> dark_sums_;
     std::vector<std::uint64_t> anyone_quits_{0};
+    std::chrono::steady_clock::time_point next_trim_;
 };
 
 }  // namespace fccd
