@@ -25,6 +25,7 @@ if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/epics.cmake)
 
 add_subdirectory(processing)
 add_subdirectory(mpifccd)

@@ -1,4 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/epics.cmake)
 generate_epics_registrar(${CMAKE_CURRENT_BINARY_DIR}/registrar.cpp register_soft_ioc)
 
 add_library(fccd_epics STATIC
@@ -10,5 +9,4 @@ add_library(fccd_epics STATIC
   record_link.cpp
   records.cpp
   remote_station.cpp)
-target_compile_definitions(fccd_epics PRIVATE FCCD_EPICS_DBD="${EPICS_BASE}/dbd/softIocPVA.dbd")
 target_link_libraries(fccd_epics PUBLIC fccd_daemon PRIVATE epics::epics)

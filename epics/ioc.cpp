@@ -9,6 +9,7 @@
 #include "epics/nt_image.h"
 #include "epics/records.h"
 #include "processing/core/error.h"
+#include "processing/core/locations.h"
 #include "processing/core/text.h"
 
 #include <asDbLib.h>
@@ -40,7 +41,8 @@ void load_text(std::string text) {
 
 void build_database(const Station& station, const Settings& settings) {
     const std::string records = database_text(station.channels(), settings.text("prefix"));
-    require(dbLoadDatabase(FCCD_EPICS_DBD, nullptr, nullptr), "load " FCCD_EPICS_DBD);
+    const std::string definitions = locations::epics_definitions();
+    require(dbLoadDatabase(definitions.c_str(), nullptr, nullptr), "load " + definitions);
     require(register_soft_ioc(pdbbase), "register its record types");
     load_text(device_definitions());
     register_device_support();

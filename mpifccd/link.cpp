@@ -1,12 +1,12 @@
 #include "mpifccd/link.h"
 
-#include <mpi.h>
-
 #include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <thread>
 #include <utility>
+
+#include "mpifccd/mpi_calls.h"
 
 namespace fccd {
 namespace {
@@ -56,12 +56,12 @@ Link::Link(bool use_mpi) : use_mpi_{use_mpi} {
     }
     const auto hang_up_handler = std::signal(SIGHUP, SIG_IGN);  // UCX would take this signal for debugging
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+    mpi().Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    mpi().Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    mpi().Comm_rank(MPI_COMM_WORLD, &rank_);
+    mpi().Comm_size(MPI_COMM_WORLD, &ranks_);
     mail_ = std::make_unique<Mail>();
-    MPI_Comm_dup(MPI_COMM_WORLD, &mail_->ranks);
+    mpi().Comm_dup(MPI_COMM_WORLD, &mail_->ranks);
     // How launchers announce a dead rank: Hydra with -disable-auto-cleanup, and gforker.
     std::signal(SIGUSR1, note_dead_peer);
     std::signal(SIGQUIT, note_dead_peer);
@@ -70,7 +70,7 @@ Link::Link(bool use_mpi) : use_mpi_{use_mpi} {
 
 Link::~Link() {
     if (use_mpi_) {
-        MPI_Finalize();
+        mpi().Finalize();
     }
 }
 
@@ -80,8 +80,8 @@ void Link::send(Message message) {
     const auto tag =
         static_cast<int>(static_cast<std::size_t>(message.kind) * Message::tickets + message.ticket);
     Transfer& transfer = sends_.emplace_back(MPI_REQUEST_NULL, std::move(message));
-    check(MPI_Isend_c(bytes.data(), std::ssize(bytes), MPI_BYTE, transfer.message.peer, tag, MPI_COMM_WORLD,
-                      &transfer.request));
+    check(mpi().Isend_c(bytes.data(), std::ssize(bytes), MPI_BYTE, transfer.message.peer, tag, MPI_COMM_WORLD,
+                        &transfer.request));
 }
 
 bool Link::poll(std::vector<Message>& arrived) {
@@ -119,19 +119,19 @@ std::optional<Link::Arrival> Link::probe(Communicator ranks) {
     MPI_Status status;
     // The first probe may do no more than move a message from the transport to where the second finds it.
     for (int attempt = 0; attempt < 2 && found == 0; ++attempt) {
-        check(MPI_Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, ranks, &found, &handle, &status));
+        check(mpi().Improbe(MPI_ANY_SOURCE, MPI_ANY_TAG, ranks, &found, &handle, &status));
     }
     if (found == 0) {
         return std::nullopt;
     }
     MPI_Count size = 0;
-    check(MPI_Get_count_c(&status, MPI_BYTE, &size));
+    check(mpi().Get_count_c(&status, MPI_BYTE, &size));
     return Arrival{handle, status.MPI_SOURCE, status.MPI_TAG, size};
 }
 
 void Link::start_receiving(Arrival arrival, Buffer& into, Transfer& transfer) {
     into.resize(static_cast<std::size_t>(arrival.size));
-    check(MPI_Imrecv_c(into.bytes().data(), arrival.size, MPI_BYTE, &arrival.handle, &transfer.request));
+    check(mpi().Imrecv_c(into.bytes().data(), arrival.size, MPI_BYTE, &arrival.handle, &transfer.request));
 }
 
 bool Link::start_receive() {
@@ -153,9 +153,9 @@ void Link::reduce(std::span<std::uint64_t> values, Reduction reduction) {
     check_peers();
     const bool root = rank_ == sink_rank();
     Transfer transfer;
-    check(MPI_Ireduce_c(root ? MPI_IN_PLACE : values.data(), root ? values.data() : nullptr,
-                        std::ssize(values), MPI_UINT64_T, reduction == Reduction::sum ? MPI_SUM : MPI_MAX,
-                        sink_rank(), MPI_COMM_WORLD, &transfer.request));
+    check(mpi().Ireduce_c(root ? MPI_IN_PLACE : values.data(), root ? values.data() : nullptr,
+                          std::ssize(values), MPI_UINT64_T, reduction == Reduction::sum ? MPI_SUM : MPI_MAX,
+                          sink_rank(), MPI_COMM_WORLD, &transfer.request));
     await(transfer);
 }
 
@@ -165,13 +165,13 @@ void Link::broadcast(int root, std::span<std::byte> bytes) {
     }
     check_peers();
     Transfer transfer;
-    check(MPI_Ibcast_c(bytes.data(), std::ssize(bytes), MPI_BYTE, root, MPI_COMM_WORLD, &transfer.request));
+    check(mpi().Ibcast_c(bytes.data(), std::ssize(bytes), MPI_BYTE, root, MPI_COMM_WORLD, &transfer.request));
     await(transfer);
 }
 
 bool Link::finished(Transfer& transfer) {
     int done = 0;
-    check(MPI_Test(&transfer.request, &done, MPI_STATUS_IGNORE));
+    check(mpi().Test(&transfer.request, &done, MPI_STATUS_IGNORE));
     return done != 0;
 }
 
@@ -205,8 +205,8 @@ bool Link::carry_mail() {
     for (Mailbox::Letter& letter : mailbox_.take_outgoing()) {
         auto& [sent, transfer] = mail_->leaving.emplace_back(std::move(letter));
         const auto bytes = sent.content->bytes();
-        check(MPI_Isend_c(bytes.data(), std::ssize(bytes), MPI_BYTE, sent.peer, sent.subject, mail_->ranks,
-                          &transfer.request));
+        check(mpi().Isend_c(bytes.data(), std::ssize(bytes), MPI_BYTE, sent.peer, sent.subject, mail_->ranks,
+                            &transfer.request));
     }
     while (const std::optional<Arrival> found = probe(mail_->ranks)) {
         const std::shared_ptr<Buffer> content = mail_->buffers.acquire();
@@ -228,10 +228,10 @@ bool Link::carry_mail() {
 void Link::check(int mpi_status) {
     if (mpi_status != MPI_SUCCESS) {
         int error_class = 0;
-        MPI_Error_class(mpi_status, &error_class);
+        mpi().Error_class(mpi_status, &error_class);
         std::array<char, MPI_MAX_ERROR_STRING> text{};
         int length = 0;
-        MPI_Error_string(error_class, text.data(), &length);
+        mpi().Error_string(error_class, text.data(), &length);
         give_up(std::format("another rank died or is out of reach (MPI: {})", text.data()));
     }
 }
@@ -250,7 +250,7 @@ void Link::give_up(std::string_view reason) {
 
 void Link::abort(int exit_status) const {
     if (use_mpi_) {
-        MPI_Abort(MPI_COMM_WORLD, exit_status);
+        mpi().Abort(MPI_COMM_WORLD, exit_status);
     }
     std::_Exit(exit_status);
 }

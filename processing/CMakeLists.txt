@@ -3,6 +3,7 @@ add_library(fccd_core STATIC
   core/colour_map.cpp
   core/graph_runner.cpp
   core/least_squares.cpp
+  core/locations.cpp
   core/log.cpp
   core/measure.cpp
   core/module.cpp
@@ -22,6 +23,9 @@ add_library(fccd_core STATIC
   core/task_thread.cpp
   core/team.cpp
   core/text.cpp)
+list(GET MPI_C_LIBRARIES 0 mpi_library)
+set_source_files_properties(core/locations.cpp PROPERTIES COMPILE_DEFINITIONS
+  "FCCD_MPI_LIBRARY=\"${mpi_library}\";FCCD_MPIEXEC=\"${FCCD_MPIEXEC}\";FCCD_EPICS_DBD=\"${EPICS_BASE}/dbd/softIocPVA.dbd\"")
 target_include_directories(fccd_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(fccd_core PUBLIC FCCD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fccd_core PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS} Eigen3::Eigen tomlplusplus::tomlplusplus)

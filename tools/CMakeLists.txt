@@ -26,7 +26,6 @@ add_library(fccd_commands STATIC
   program.cpp
   supervisor.cpp
   viewer_module.cpp)
-target_compile_definitions(fccd_commands PRIVATE FCCD_MPIEXEC="${FCCD_MPIEXEC}")
 target_link_libraries(fccd_commands PRIVATE fccd_emulator fccd_epics CLI11::CLI11 nlohmann_json::nlohmann_json)
 foreach(subject xpcs laue mosaic warp volume render features)
   add_subdirectory(commands/${subject})

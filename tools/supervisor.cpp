@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "processing/core/error.h"
+#include "processing/core/locations.h"
 
 namespace fccd {
 namespace {
@@ -51,9 +52,10 @@ void send(const Report& report) {
     ::dup2(nothing, STDOUT_FILENO);
     ::dup2(nothing, STDERR_FILENO);
     ::setenv(supervised_variable, "1", 1);
-    ::setenv("UCX_TLS", "self,sm", 0);  // all ranks are on this host, so MPI need not listen on the network
+    ::setenv("UCX_TLS", "self,sm", 0);    // all ranks are on this host, so MPI need not listen on the network
+    ::setenv("UCX_MEM_EVENTS", "no", 0);  // 0.4 s of hooks that only InfiniBand needs
 
-    std::vector<std::string> words{FCCD_MPIEXEC, "-n", std::to_string(ranks),
+    std::vector<std::string> words{locations::mpiexec(), "-n", std::to_string(ranks),
                                    std::filesystem::read_symlink("/proc/self/exe").string()};
     words.insert(words.end(), arguments.begin() + 1, arguments.end());
     std::vector<char*> pointers(words.size() + 1);
@@ -135,7 +137,8 @@ ExitStatus supervise(std::span<char*> arguments, std::uint64_t ranks, std::chron
         return *job.verdict;
     }
     if (job.ranks.empty()) {
-        throw Error{"{} started no rank. Check that it runs, or use --ranks 1", FCCD_MPIEXEC};
+        throw Error{"{} started no rank. Check that it runs, or use --ranks 1",
+                    locations::mpiexec().string()};
     }
     throw Error{
         "the rank that writes died or hung. A run file that it left can be read; close it with fccd repair"};

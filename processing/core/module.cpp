@@ -10,7 +10,7 @@ std::filesystem::path library_folder() {
     static const char landmark = 0;
     Dl_info found{};
     ::dladdr(&landmark, &found);
-    return std::filesystem::absolute(found.dli_fname).parent_path();
+    return std::filesystem::weakly_canonical(found.dli_fname).parent_path();
 }
 
 Module::Module(const std::filesystem::path& file)
