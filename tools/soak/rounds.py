@@ -96,6 +96,7 @@ def soak(seed: int, seconds: float, longest_run: float, only: list[str] | None, 
         else:
             print("This host allows no mount namespace, so no disk is filled.")
             names = [name for name in names if MISHAPS[name] not in ON_SMALL_DISK]
+            assert names, "no other mishap was chosen"
         rig = Rig([Mode(960, 100), Mode(92, 1000)])
         stack.callback(rig.kill_all)
         rig.start_daemon(2)
@@ -124,7 +125,7 @@ def soak(seed: int, seconds: float, longest_run: float, only: list[str] | None, 
                 break
 
         rig.stop_viewer()
-        assert rig.tally["pictures"] > 0 or "viewer-killed" in names, "the viewer drew nothing"
+        assert rig.tally["pictures"] > 0, "the viewer drew nothing"
         assert rig.tally["images"] > 0, "the EPICS client was given no image"
         rig.daemon.process.terminate()
         assert rig.wait_for_daemon(0)["frames_expected"] == rig.frames_of_daemon, "the summary disagrees with the PVs"
