@@ -101,7 +101,7 @@ constexpr auto table = std::to_array<Parameter>({
     {"out", imaging, path, "", "", "", "The image to write: OME-Zarr if it ends in .zarr, and OME-TIFF if in .tif."},
     {"overwrite", imaging, flag, "false", "", "", "Replace the output if it exists."},
     {"zarr_version", imaging, choice, "0.4", "0.4|0.5", "", "The version of OME-Zarr to write. Older programs read only 0.4."},
-    {"compression", imaging, choice, "fast", "fast|none", "", "With fast, zstd in Zarr and Deflate in TIFF."},
+    {"compression", "mosaic warp", choice, "fast", "fast|none", "", "With fast, zstd in Zarr and Deflate in TIFF."},
     {"chunk", "mosaic warp", integer, "512", "16..4096", "pixels", "The side of the output's chunks. A multiple of 16."},
     {"memory", "mosaic warp volume", text, "2GiB", "SIZE", "", "The most memory for each rank, as in 512MiB or 4GB."},
 

@@ -23,6 +23,7 @@ constexpr auto table = std::to_array<Parameter>({
     {"type", reading, choice, "auto", "auto|input|uint8|uint16|float32", "", "What to store, rounded and clamped. With auto, the input's type, or float32 once a filter has computed new values."},
     {"voxel", reading, text, "", "Z,Y,X", "um", "The size of a voxel, in place of what the input says."},
     {"dataset", all, text, "", "NAME", "", "The dataset of an HDF5 input, if it has several volumes."},
+    {"compression", all, choice, "auto", "auto|fast|none", "", "With fast, zstd in Zarr and Deflate in TIFF. With auto, TIFF is not compressed, as Deflate takes longer than most filters."},
     {"chunk", all, integer, "64", "16..512", "voxels", "The side of the output's chunks, which are wider where they cannot be cubes. A multiple of 16."},
     {"block", all, text, "", "Z,Y,X", "voxels", "The size of a task's block, which is rounded up to whole chunks and changes no result. Without it, as --memory allows."},
 

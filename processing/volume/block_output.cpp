@@ -7,6 +7,7 @@ namespace fccd::volume {
 OutputOptions output_options(const Settings& settings, bool writes) {
     OutputOptions options = OutputOptions::from(settings);
     options.volume = true;
+    options.compressed = settings.text("compression") == "auto" ? options.is_zarr() : options.compressed;
     std::ignore = PyramidPlan{{}, options};
     std::ignore = memory_limit_bytes(settings);
     if (writes) {
@@ -15,7 +16,8 @@ OutputOptions output_options(const Settings& settings, bool writes) {
     return options;
 }
 
-BlockPlan plan_for_output(BlockNeeds needs, const PyramidPlan& output, const Settings& settings, const Team& team) {
+BlockPlan plan_for_output(BlockNeeds needs, const PyramidPlan& output, const Settings& settings,
+                          const Team& team) {
     needs.unit = output.levels.front().chunk.zyx();
     needs.sample_bytes = std::max(needs.sample_bytes, sample_bytes(output.layout.type));
     needs.ranks = team.size();
@@ -29,7 +31,8 @@ BlockPlan plan_for_output(BlockNeeds needs, const PyramidPlan& output, const Set
     return plan;
 }
 
-Written write_blocks(Team& team, std::string_view doing, TaskGraph& graph, Tasks<Block> blocks, const BlockPlan& plan, PyramidPlan output) {
+Written write_blocks(Team& team, std::string_view doing, TaskGraph& graph, Tasks<Block> blocks,
+                     const BlockPlan& plan, PyramidPlan output) {
     std::optional<PyramidWriter> writer;
     std::vector<std::byte> folder;
     team.together([&] {
@@ -47,9 +50,11 @@ Written write_blocks(Team& team, std::string_view doing, TaskGraph& graph, Tasks
         const std::size_t stack = number / plan.grid.count();
         SharedBytes bytes;
         if (!voxels.box.empty()) {
-            const Voxels stored = voxels.type == output.layout.type ? voxels : Voxels{output.layout.type, voxels.view()};
+            const Voxels stored =
+                voxels.type == output.layout.type ? voxels : Voxels{output.layout.type, voxels.view()};
             buffer.clear();
-            output.encode_block({0, stack / output.layout.shape.c, stack % output.layout.shape.c}, stored.view(), buffer);
+            output.encode_block({0, stack / output.layout.shape.c, stack % output.layout.shape.c},
+                                stored.view(), buffer);
             if (writer) {
                 writer->consume(buffer.bytes());
             } else {
@@ -59,7 +64,8 @@ Written write_blocks(Team& team, std::string_view doing, TaskGraph& graph, Tasks
         }
         return bytes;
     });
-    graph.gather(encoded, [&](std::size_t /*number*/, const SharedBytes& bytes) { writer.value().consume(bytes); });
+    graph.gather(encoded,
+                 [&](std::size_t /*number*/, const SharedBytes& bytes) { writer.value().consume(bytes); });
     graph.waiting_bytes = plan.waiting_bytes / 4 * 3;
     graph.spill_folder = output.options.folder();
     team.run(doing, graph);

@@ -3,6 +3,7 @@
 #include <blosc.h>
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
+#define ZSTD_STATIC_LINKING_ONLY  // for the name of one parameter
 #include <zstd.h>
 
 #include <algorithm>
@@ -37,7 +38,7 @@ std::size_t deflate(std::span<const std::byte> bytes, std::span<std::byte> room)
 
 }  // namespace
 
-void pack(Codec codec, std::span<const std::byte> bytes, Buffer& packed) {
+void pack(Codec codec, std::span<const std::byte> bytes, Buffer& packed, bool hasty) {
     if (codec == Codec::none) {
         packed.append(bytes);
         return;
@@ -49,7 +50,8 @@ void pack(Codec codec, std::span<const std::byte> bytes, Buffer& packed) {
     std::size_t size = 0;
     if (codec == Codec::zstd) {
         thread_local const auto state = owned<ZSTD_freeCCtx>(ZSTD_createCCtx());
-        ZSTD_CCtx_setParameter(state.get(), ZSTD_c_compressionLevel, 1);
+        ZSTD_CCtx_setParameter(state.get(), ZSTD_c_compressionLevel, hasty ? -64 : 1);
+        ZSTD_CCtx_setParameter(state.get(), ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
         // Noise is stored almost as it is, so without a checksum most damage would pass for data.
         ZSTD_CCtx_setParameter(state.get(), ZSTD_c_checksumFlag, 1);
         size = ZSTD_compress2(state.get(), room.data(), room.size(), bytes.data(), bytes.size());

@@ -111,7 +111,7 @@ void PyramidPlan::append_chunk(const ChunkId& id, const VoxelView& voxels, Buffe
     }
     const std::size_t start = result.size() + sizeof(Header);
     result.resize(start);
-    pack(codec, {whole.data, bytes}, result);
+    pack(codec, {whole.data, bytes}, result, options.volume);
     // The writer takes the display's limits from the last level.
     const Header header{
         id, {}, result.size() - start, !shared_folder.empty() && id.level + 1 < levels.size()};
