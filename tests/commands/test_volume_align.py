@@ -97,6 +97,8 @@ def test_tiles_that_do_not_belong_together_are_refused():
     write_list(cut([(0, 0, 0), (60, 80, 90)], (30, 60, 70)), [(0, 0, 0), (0, 0, 50)])
     assert "none of the 1 overlaps matches" in refusal("align list.txt --out out.zarr", 1)
     assert "at least" in refusal("align list.txt --out out.zarr --memory 50MiB")
+    write_list([np.zeros((30, 60, 70), np.uint32)] * 2, [(0, 0, 0), (0, 0, 50)])
+    assert "would round" in refusal("align list.txt --out out.zarr")
     save("t1.tif", np.zeros((30, 60, 70), np.uint8))
     assert "t1.tif is 70x60 uint8" in refusal("align list.txt --out out.zarr")
     Path("t1.tif").unlink()

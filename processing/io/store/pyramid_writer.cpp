@@ -41,7 +41,7 @@ void PyramidWriter::take_chunk(const PyramidPlan::Header& header, std::span<cons
         container_->put(id, packed);
     }
     stored_bytes_ += header.bytes;
-    if (id.level + 1 == plan_.levels.size()) {
+    if (id.level + 1 == plan_.levels.size() && plan_.options.is_zarr()) {
         widen_window(id, packed);
     }
 }
