@@ -14,23 +14,29 @@ constexpr std::size_t most_block_bytes = 64 * mebibyte;
 
 class BlockChooser {
 public:
-    explicit BlockChooser(const BlockNeeds& needs) : needs_{needs}, unit_{needs.unit}, sample_bytes_{needs.sample_bytes} {
+    explicit BlockChooser(const BlockNeeds& needs)
+        : needs_{needs}, unit_{needs.unit}, sample_bytes_{needs.sample_bytes} {
         for (const auto& pass : needs.chain) {
             unit_ = per_axis([&](auto i) { return std::lcm(unit_[i], pass->grain()[i]); });
             reach_ = per_axis([&](auto i) { return std::max(reach_[i], pass->reach()[i]); });
-            scratch_ = {std::max(scratch_.first, pass->scratch().first), std::max(scratch_.second, pass->scratch().second)};
+            scratch_ = {std::max(scratch_.first, pass->scratch().first),
+                        std::max(scratch_.second, pass->scratch().second)};
         }
     }
 
     [[nodiscard]] Index3 choose() const {
         if (const std::optional<Index3>& wanted = needs_.wanted) {
-            return per_axis([&](auto i) { return std::max<std::ptrdiff_t>(((*wanted)[i] + unit_[i] - 1) / unit_[i], 1) * unit_[i]; });
+            return per_axis([&](auto i) {
+                return std::max<std::ptrdiff_t>(((*wanted)[i] + unit_[i] - 1) / unit_[i], 1) * unit_[i];
+            });
         }
         Index3 block = unit_;
         const Index3 strip = needs_.input_chunk.value_or(Index3{1, 1, 1});
         grow(block, most_block_bytes, [&](std::size_t i) { return block[i] < std::max(4 * reach_[i], 16L); });
         grow(block, most_block_bytes, [&](std::size_t i) { return i != 1 && block[i] < strip[i]; });
-        grow(block, best_block_bytes, [&](std::size_t i) { return block[i] < (i == 2 ? 512 : 16 * reach_[i]); });
+        // Short rows are slow to read, whatever the cache.
+        grow(block, 2 * best_block_bytes, [&](std::size_t i) { return i == 2 && block[i] < 512; });
+        grow(block, best_block_bytes, [&](std::size_t i) { return block[i] < 16 * reach_[i]; });
         grow(block, best_block_bytes, [](std::size_t i) { return i == 2; });
         grow(block, best_block_bytes, [](std::size_t /*i*/) { return true; });
         return block;
@@ -39,15 +45,21 @@ public:
     /// A block, its padded copy and its result; the encoded result and its copy; the allocator's spares; and
     /// what other ranks have sent.
     [[nodiscard]] std::size_t working_bytes(const Index3& block) const {
-        const std::size_t padded = Buffer::capacity_for(clipped(block).grown(reach_).voxels() * sample_bytes_);
+        const std::size_t padded =
+            Buffer::capacity_for(clipped(block).grown(reach_).voxels() * sample_bytes_);
         const std::size_t plain = Buffer::capacity_for(clipped(block).voxels() * sample_bytes_);
-        return padded * (1 + scratch_.first + SharedBytes::spares) + plain * (needs_.ranks > 1 ? 9 : 6) + scratch_.second;
+        return padded * (1 + scratch_.first + SharedBytes::spares) + plain * (needs_.ranks > 1 ? 9 : 6) +
+               scratch_.second;
     }
 
-    [[nodiscard]] bool exchanges() const { return reach_ != Index3{} && (needs_.chain.size() > 1 || needs_.input_chunk); }
+    [[nodiscard]] bool exchanges() const {
+        return reach_ != Index3{} && (needs_.chain.size() > 1 || needs_.input_chunk);
+    }
 
 private:
-    [[nodiscard]] Box3 clipped(const Index3& block) const { return Box3{{}, block} & Box3{{}, needs_.box.sizes()}; }
+    [[nodiscard]] Box3 clipped(const Index3& block) const {
+        return Box3{{}, block} & Box3{{}, needs_.box.sizes()};
+    }
 
     /// Doubles the shortest of the sides that `wants` names, while that is allowed.
     void grow(Index3& block, std::size_t most_bytes, const auto& wants) const {
@@ -63,7 +75,8 @@ private:
             }
             Index3 larger = block;
             larger[*axis] *= 2;
-            if (clipped(larger).voxels() * sample_bytes_ > most_bytes || working_bytes(larger) > needs_.memory_bytes / 3 * 2 ||
+            if (clipped(larger).voxels() * sample_bytes_ > most_bytes ||
+                working_bytes(larger) > needs_.memory_bytes / 3 * 2 ||
                 (needs_.ranks > 1 && needs_.box.cells(larger).voxels() < 4 * needs_.ranks)) {
                 return;
             }
@@ -92,13 +105,16 @@ Box3 BlockGrid::box_of(std::size_t number) const {
 
 std::vector<std::size_t> BlockGrid::neighbours(std::size_t number, const Index3& reach) const {
     std::vector<std::size_t> found;
-    (box_of(number).grown(reach).cells(block_) & cells_).moved(negated(cells_.low)).for_each([&](const Index3& place) {
-        const std::size_t other = number / count() * count() +
-                                  (place[1 - inner_] * cells_.size(inner_) + place[inner_]) * cells_.size(2) + place[2];
-        if (other != number) {
-            found.push_back(other);
-        }
-    });
+    (box_of(number).grown(reach).cells(block_) & cells_)
+        .moved(negated(cells_.low))
+        .for_each([&](const Index3& place) {
+            const std::size_t other =
+                number / count() * count() +
+                (place[1 - inner_] * cells_.size(inner_) + place[inner_]) * cells_.size(2) + place[2];
+            if (other != number) {
+                found.push_back(other);
+            }
+        });
     return found;
 }
 
@@ -109,11 +125,13 @@ BlockPlan plan_blocks(const BlockNeeds& needs) {
     const std::size_t chunk_bytes = Box3{{}, chunk}.voxels() * needs.input_sample_bytes;
     const std::size_t least = chooser.working_bytes(block) + 4 * chunk_bytes;
     if (least > needs.memory_bytes) {
-        throw InputError{"--memory is too small for this volume. Give each rank at least {}MiB", (program_bytes + least) / mebibyte + 1};
+        throw InputError{"--memory is too small for this volume. Give each rank at least {}MiB",
+                         (program_bytes + least) / mebibyte + 1};
     }
     // The blocks that share chunks with one another follow each other, or nearly so.
     const Box3 cells = needs.box.cells(block);
-    const auto sharing = per_axis([&](auto i) { return std::min((chunk[i] + block[i] - 1) / block[i], cells.size(i)); });
+    const auto sharing =
+        per_axis([&](auto i) { return std::min((chunk[i] + block[i] - 1) / block[i], cells.size(i)); });
     const bool aligned = per_axis([&](auto i) { return block[i] % chunk[i]; }) == Index3{};
     const Box3 band{{}, {block[0], block[1] * sharing[1] + chunk[1], needs.box.size(2)}};
     const std::size_t spare = needs.memory_bytes - least;
