@@ -32,7 +32,8 @@ public:
         }
         Index3 block = unit_;
         const Index3 strip = needs_.input_chunk.value_or(Index3{1, 1, 1});
-        grow(block, most_block_bytes, [&](std::size_t i) { return block[i] < std::max(4 * reach_[i], 16L); });
+        grow(block, most_block_bytes,
+             [&](std::size_t i) { return block[i] < std::max((i == 0 ? 6 : 4) * reach_[i], 16L); });
         grow(block, most_block_bytes, [&](std::size_t i) { return i != 1 && block[i] < strip[i]; });
         // Short rows are slow to read, whatever the cache.
         grow(block, 2 * best_block_bytes, [&](std::size_t i) { return i == 2 && block[i] < 512; });

@@ -1,6 +1,9 @@
 #include "processing/volume/blur.h"
 
 #include <bit>
+#include <map>
+#include <mutex>
+#include <optional>
 
 #include "processing/core/buffer.h"
 #include "processing/mosaic/spectrum.h"
@@ -13,61 +16,24 @@ using mosaic::Spectrum;
 /// With more weights, the FFT is faster.
 constexpr std::ptrdiff_t most_direct_taps = 350;
 
-/// By FFT across y and x, and directly along z. The tiles lie on a fixed grid, as the rounding depends on them.
-class TiledBlur {
+/// By FFT across y and x, and directly along z, for tiles that fit one size of transform.
+class TileBlur {
 public:
-    explicit TiledBlur(const Voxels& weights)
-        : reach{negated(weights.box.low)},
-          tile{1, side_for(reach[1]), side_for(reach[2])},
-          columns_{mosaic::fast_size(tile[2] + 2 * reach[2])},
-          rows_{mosaic::fast_size(tile[1] + 2 * reach[1])} {
-        for (std::ptrdiff_t z = -reach[0]; z <= reach[0]; ++z) {
+    TileBlur(const Voxels& weights, std::ptrdiff_t columns, std::ptrdiff_t rows)
+        : columns_{columns}, rows_{rows} {
+        for (std::ptrdiff_t z = weights.box.low[0]; z < weights.box.high[0]; ++z) {
             transform(weights.view(), z, weights_.emplace_back(columns_, rows_));
         }
     }
 
-    [[nodiscard]] std::size_t scratch_bytes() const {
-        return (3 * weights_.size() + 2 * batch) * (columns_ + 2) * rows_ * sizeof(float);
-    }
-
-    void apply(const VoxelView& input, const VoxelSpan& output) const {
-        std::vector<Spectrum> planes;
-        std::vector<Spectrum> sums;
-        std::generate_n(std::back_inserter(planes), weights_.size() + batch - 1, [&] { return Spectrum{columns_, rows_}; });
-        std::generate_n(std::back_inserter(sums), batch, [&] { return Spectrum{columns_, rows_}; });
-        Box3 tiles = output.box.cells(tile);
-        tiles.high[0] = tiles.low[0] + 1;
-        tiles.for_each([&](const Index3& place) {
-            Box3 box = Box3::of_cell(place, tile);
-            box.high[0] = output.box.high[0];
-            const VoxelSpan part = output.part(box);
-            apply_to_tile(input.part(part.box.grown(reach)).moved(negated(part.box.grown(reach).low)),
-                          part.moved(negated(part.box.low)), planes, sums);
-        });
-    }
-
-    Index3 reach;
-    Index3 tile;
-
-private:
-    /// Planes that are summed together, while their inputs are in the cache.
-    static constexpr std::ptrdiff_t batch = 8;
-
-    static std::ptrdiff_t side_for(std::ptrdiff_t reach) {
-        return static_cast<std::ptrdiff_t>(std::bit_ceil<std::size_t>(std::max<std::ptrdiff_t>(128, 2 * reach)));
-    }
-
-    static void transform(const VoxelView& voxels, std::ptrdiff_t z, Spectrum& spectrum) {
-        spectrum.transform(voxels.at<float>(z, voxels.box.low[1], voxels.box.low[2]), voxels.box.size(2),
-                           voxels.box.size(1), voxels.row_stride / voxels.sample_stride);
-    }
-
     /// Both boxes start at 0.
-    void apply_to_tile(const VoxelView& input, const VoxelSpan& output, std::span<Spectrum> planes, std::span<Spectrum> sums) const {
+    void apply(const VoxelView& input, const VoxelSpan& output) const {
+        std::vector<Spectrum> planes = room_for(weights_.size() + batch - 1);
+        std::vector<Spectrum> sums = room_for(batch);
         for (std::ptrdiff_t first = 0, known = 0; first < output.box.high[0]; first += batch) {
             std::vector<mosaic::Products> products;
             for (std::ptrdiff_t z = first; z < std::min(first + batch, output.box.high[0]); ++z) {
-                for (; known <= z + 2 * reach[0]; ++known) {
+                for (; known < z + std::ssize(weights_); ++known) {
                     transform(input, known, planes[known % planes.size()]);
                 }
                 auto& terms = products.emplace_back(&sums[z - first]).terms;
@@ -80,6 +46,21 @@ private:
                 store(sums[i], output, first + i);
             }
         }
+    }
+
+    /// Planes that are summed together, while their inputs are in the cache.
+    static constexpr std::ptrdiff_t batch = 8;
+
+private:
+    [[nodiscard]] std::vector<Spectrum> room_for(std::size_t planes) const {
+        std::vector<Spectrum> spectra;
+        std::generate_n(std::back_inserter(spectra), planes, [&] { return Spectrum{columns_, rows_}; });
+        return spectra;
+    }
+
+    static void transform(const VoxelView& voxels, std::ptrdiff_t z, Spectrum& spectrum) {
+        spectrum.transform(voxels.at<float>(z, voxels.box.low[1], voxels.box.low[2]), voxels.box.size(2),
+                           voxels.box.size(1), voxels.row_stride / voxels.sample_stride);
     }
 
     /// A sum below the transform's rounding may come out as 0 or less, and must not then be divided by.
@@ -96,7 +77,9 @@ private:
         }
         for (std::ptrdiff_t y = 0; y < output.box.size(1); ++y) {
             std::transform(sum.row(y), sum.row(y) + columns, output.at<float>(z, y, 0),
-                           [scale, least = 1e-7F * largest](float value) { return (value > least ? value : least) * scale; });
+                           [scale, least = 1e-7F * largest](float value) {
+                               return (value > least ? value : least) * scale;
+                           });
         }
     }
 
@@ -105,6 +88,64 @@ private:
     std::vector<Spectrum> weights_;
 };
 
+/// The tiles lie on a fixed grid, as the rounding depends on them. Those at the volume's end take smaller
+/// transforms.
+Blur tiled_blur(const Voxels& weights) {
+    struct Known {
+        std::mutex mutex;
+        std::map<std::pair<std::ptrdiff_t, std::ptrdiff_t>, TileBlur> by_size;
+    };
+    const Index3 reach = negated(weights.box.low);
+    const Index3 tile = per_axis([&](auto i) {
+        return i == 0 ? 1
+                      : static_cast<std::ptrdiff_t>(std::bit_ceil<std::size_t>(std::max(128L, 2 * reach[i])));
+    });
+    const auto size_for = [reach](const Index3& sides) {
+        return std::pair{mosaic::fast_size(sides[2] + 2 * reach[2]),
+                         mosaic::fast_size(sides[1] + 2 * reach[1])};
+    };
+    const auto apply = [=, known = std::make_shared<Known>()](const VoxelView& input,
+                                                              const VoxelSpan& output) {
+        Box3 tiles = output.box.cells(tile);
+        tiles.high[0] = tiles.low[0] + 1;
+        tiles.for_each([&](const Index3& place) {
+            Box3 box = Box3::of_cell(place, tile) & output.box;
+            box.high[0] = output.box.high[0];
+            const auto size = size_for(box.sizes());
+            std::unique_lock lock{known->mutex};
+            const TileBlur& blur =
+                known->by_size.try_emplace(size, weights, size.first, size.second).first->second;
+            lock.unlock();
+            blur.apply(input.part(box.grown(reach)).moved(negated(box.grown(reach).low)),
+                       output.part(box).moved(negated(box.low)));
+        });
+    };
+    // The planes at work, and the weights of both directions in every size that a region may need.
+    const auto [columns, rows] = size_for(tile);
+    return {apply, reach, tile,
+            (16 * weights.box.size(0) + 2 * TileBlur::batch) * (columns + 2) * rows * sizeof(float)};
+}
+
+/// The three profiles whose product the weights are, if that holds to the precision of floats.
+std::optional<AxisWeights> factors_of(const Voxels& weights) {
+    const Box3& box = weights.box;
+    const auto weight_at = [&](const Index3& at) { return *weights.view().at<float>(at[0], at[1], at[2]); };
+    auto sums = per_axis([&](auto i) { return std::vector<double>(box.size(i)); });
+    box.for_each([&](const Index3& at) {
+        for (std::size_t i = 0; i < 3; ++i) {
+            sums[i][at[i] - box.low[i]] += weight_at(at);
+        }
+    });
+    double error = 0;
+    box.for_each([&](const Index3& at) {
+        const auto shares = per_axis([&](auto i) { return sums[i][at[i] - box.low[i]]; });
+        error += std::abs(weight_at(at) - shares[0] * shares[1] * shares[2]);
+    });
+    return error < 3e-7 ? std::optional{per_axis(
+                              [&](auto i) { return std::vector<float>(sums[i].begin(), sums[i].end()); })}
+                        : std::nullopt;
+}
+
 }  // namespace
 
 Blur separable_blur(const AxisWeights& weights) {
@@ -112,9 +153,12 @@ Blur separable_blur(const AxisWeights& weights) {
 }
 
 Blur blur_by(const Voxels& weights) {
-    if (std::ranges::count_if(view_as<const float>(std::span{weights.bytes}), [](float weight) { return weight != 0; }) > most_direct_taps) {
-        const auto tiled = std::make_shared<const TiledBlur>(weights);
-        return {std::bind_front(&TiledBlur::apply, tiled), tiled->reach, tiled->tile, tiled->scratch_bytes()};
+    if (const std::optional<AxisWeights> factors = factors_of(weights)) {
+        return separable_blur(*factors);
+    }
+    if (std::ranges::count_if(view_as<const float>(std::span{weights.bytes}),
+                              [](float weight) { return weight != 0; }) > most_direct_taps) {
+        return tiled_blur(weights);
     }
     const auto directly = [weights](const VoxelView& input, const VoxelSpan& output) {
         std::vector<Tap> taps;

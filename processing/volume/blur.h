@@ -16,7 +16,8 @@ struct Blur {
 };
 
 [[nodiscard]] Blur separable_blur(const AxisWeights& weights);
-/// Each weight multiplies the voxel at its own place from the centre. Many are summed by FFT.
+/// Each weight multiplies the voxel at its own place from the centre, and they sum to 1. Many are summed by
+/// FFT.
 [[nodiscard]] Blur blur_by(const Voxels& weights);
 
 }  // namespace fccd::volume

@@ -80,7 +80,7 @@ def test_deconvolution_by_a_lopsided_psf_follows_the_equation(volume, shape):
 def test_deconvolution_keeps_single_counts_beside_a_saturated_spot():
     counts = np.random.default_rng(0).poisson(0.002, (12, 60, 60)).astype(np.uint16)
     counts[5:7, 30:33, 30:33] = 65535
-    psf = gaussian_psf((2, 3, 3), (9, 15, 15)).astype(np.float32)
+    psf = sum(gaussian_psf((s, s, s), (9, 15, 15)) for s in (2, 3)).astype(np.float32)
     save("in.tif", counts)
     save("psf.tif", psf)
     assert_close(filtered("--op deconvolve --psf psf.tif"), richardson_lucy(counts, psf, 10))

@@ -87,7 +87,7 @@ def filters(fccd: Path) -> None:
 def deconvolution(fccd: Path) -> None:
     for name, sigmas, sides in [("small", (1, 1.5, 1.5), (5, 7, 7)), ("large", (3, 5, 5), (15, 31, 31))]:
         z, y, x = np.ix_(*((np.arange(side) - side // 2) / sigma for sigma, side in zip(sigmas, sides, strict=True)))
-        psf = np.exp(-(z**2 + y**2 + x**2) / 2)
+        psf = (1 + (z**2 + y**2 + x**2) / 4) ** -2  # which, like a measured one, is not separable
         tifffile.imwrite(f"{name}.tif", (psf / psf.sum()).astype(np.float32))
     jobs = {"separable": "deconvolve --sigma 1,1.5,1.5 --radius 2,3,3"}
     jobs |= {name: f"deconvolve --psf {name}.tif" for name in ("small", "large")}
