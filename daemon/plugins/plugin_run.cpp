@@ -96,7 +96,7 @@ struct PluginRun::Shared {
             extractor.measure({&canvas, 1}, std::array{&record});
             const std::scoped_lock lock{mutex};
             for (const std::vector<double>& values : record.values) {
-                news_bytes += sizeof values + values.size() * sizeof(double);
+                news_bytes += (values.size() + 8) * sizeof(double);  // with what the list itself takes
             }
             news.records.push_back(std::move(record));
         }

@@ -27,7 +27,7 @@ Thumbnails::Thumbnail shrink(const Raster& raster) {
     convert_samples(raster.type, raster.samples.bytes(), samples);
     std::vector<float> plane(raster.pixels());
     std::vector<float> planes;
-    for (std::size_t channel = 0; channel < (raster.channels < 3 ? 1 : 3); ++channel) {
+    for (std::size_t channel = 0; channel < (raster.channels < 3 ? 1U : 3U); ++channel) {
         for (std::size_t i = 0; i < plane.size(); ++i) {
             plane[i] = samples[i * raster.channels + channel];
         }

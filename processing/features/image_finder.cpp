@@ -98,17 +98,13 @@ public:
     void take_list(const fs::path& list) {
         std::ifstream file{list, std::ios::binary};
         for (std::string line; going_ && std::getline(file, line);) {
-            constexpr std::string_view mark = "\xEF\xBB\xBF";
-            std::string_view name =
-                trim(std::string_view{line}.substr(line.starts_with(mark) ? mark.size() : 0));
-            if (name.contains('\0')) {
+            if (line.contains('\0')) {
                 throw InputError{"{} is not plain text. If it is in UTF-16, save it as UTF-8", list.string()};
             }
-            if (name.size() > 1 && name.front() == '"' && name.back() == '"') {
-                name = name.substr(1, name.size() - 2);
-            }
-            if (!name.empty() && !name.starts_with('#')) {
-                take(list.parent_path() / name, /*listed=*/true);
+            constexpr std::string_view mark = "\xEF\xBB\xBF";
+            for (const std::string_view part :
+                 split(line.erase(0, line.starts_with(mark) ? mark.size() : 0), "\r")) {
+                take_listed(list.parent_path(), trim(part));
             }
         }
         if (going_ && !file.eof()) {
@@ -118,6 +114,13 @@ public:
 
 private:
     void offer(Entry entry) { going_ = !wanted_(entry) || visit_(entry); }
+
+    void take_listed(const fs::path& folder, std::string_view line) {
+        const bool quoted = line.size() > 1 && line.front() == '"' && line.back() == '"';
+        if (going_ && !line.empty() && !line.starts_with('#')) {
+            take(folder / (quoted ? line.substr(1, line.size() - 2) : line), /*listed=*/true);
+        }
+    }
 
     void take_folder(const std::string& folder) {
         const Listing listing{folder};

@@ -46,6 +46,11 @@ Parameter row_for(const plugin::Setting& setting, std::string_view name) {
 
 void add(std::deque<Registered>& all, const Plugin& described, const Plugin* origin) {
     require_name(described.name, described.name);
+    if (std::ranges::contains(split("complete entry files frame images shape skipped unknown window", " "),
+                              described.name)) {
+        throw InputError{"a plug-in is called {}, which has another meaning in a feature file. Rename it",
+                         described.name};
+    }
     Registered& entry = all.emplace_back(Kind{described, {}}, origin);
     try {
         for (const plugin::Setting& setting : entry.kind.plugin.settings) {

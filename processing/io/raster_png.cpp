@@ -36,7 +36,8 @@ void decode_png(std::span<const std::byte> file, Raster& raster) {
         return;
     }
     const Decoder decoder;
-    const auto& [png, info] = decoder;
+    png_struct* const png = decoder.png;
+    png_info* const info = decoder.info;
     png_set_read_fn(png, &file, take_bytes);
     png_read_info(png, info);
     png_set_expand(png);

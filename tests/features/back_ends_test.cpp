@@ -21,7 +21,8 @@ std::vector<std::uint8_t> make_pixels(int columns, int rows, unsigned seed) {
     for (int y = 0; y < rows; ++y) {
         for (int x = 0; x < columns; ++x) {
             const double wave = std::sin(x * x / 400.0 + seed) * std::cos(y * y / 300.0 + x / 31.0) + 1;
-            pixels.push_back(static_cast<int>(15 * wave) * 7 + (y > rows / 2 ? random() % 40 : 0));
+            pixels.push_back(static_cast<int>(15 * wave) * 7 +
+                             (y > rows / 2 ? static_cast<int>(random() % 40) : 0));
         }
     }
     return pixels;

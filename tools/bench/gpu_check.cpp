@@ -121,7 +121,7 @@ bool check(bool on_host) {
         varied.add(make_pixels(384, 256, random), 384);
     }
     Album many;
-    for (std::size_t i = 0; i < (on_host ? 2 : 2048); ++i) {
+    for (std::size_t i = 0; i < (on_host ? 2U : 2048U); ++i) {
         many.add(varied.pixels[4 + i % (varied.pixels.size() - 4)], 384);
     }
     const double seconds = on_host ? 0.01 : 2;

@@ -38,8 +38,9 @@ struct DeviceBlock {
     }
 };
 
+/// Unless told to leave room for three blocks, nvcc spends every register on the offsets of the box filters.
 template <typename Kernel>
-__global__ void __launch_bounds__(threads_per_block) run(const __grid_constant__ Kernel kernel) {
+__global__ void __launch_bounds__(threads_per_block, 3) run(const __grid_constant__ Kernel kernel) {
     __shared__ typename Kernel::Shared shared;
     kernel(DeviceBlock{blockIdx.x}, shared);
 }

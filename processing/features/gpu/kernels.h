@@ -141,15 +141,18 @@ struct OctaveKernel {
         return memory.integral(image) +
                (((y - filter.first_cell) * memory.pitch() + x - filter.first_cell) << filter.octave);
     }
+
+    template <typename Block, typename Step>
+    FCCD_PORTABLE void each_cell(const Block& block, const Step& step) const {
+        runs.each(block,
+                  [&](int cell) { step(runs.image_of(block.index), cell, cell % columns, cell / columns); });
+    }
 };
 
 struct Respond : OctaveKernel {
     template <typename Block>
     FCCD_PORTABLE void operator()(const Block& block, Shared& /*shared*/) const {
-        const std::size_t image = runs.image_of(block.index);
-        runs.each(block, [&](int cell) {
-            const int x = cell % columns;
-            const int y = cell / columns;
+        each_cell(block, [&](std::size_t image, int cell, int x, int y) {
             for (int layer = 0; layer < surf::layers; ++layer) {
                 const surf::Filter& filter = filters[layer];
                 const bool fits =
@@ -163,11 +166,10 @@ struct Respond : OctaveKernel {
 struct FindPeaks : OctaveKernel {
     template <typename Block>
     FCCD_PORTABLE void operator()(const Block& block, Shared& /*shared*/) const {
-        const std::size_t image = runs.image_of(block.index);
-        runs.each(block, [&](int cell) {
-            const int x = cell % columns;
-            const int y = cell / columns;
-            const int from_edge = std::min(std::min(x, columns - 1 - x), std::min(y, rows - 1 - y));
+        each_cell(block, [&](std::size_t image, int cell, int x, int y) {
+            const int from_side = std::min(x, columns - 1 - x);
+            const int from_end = std::min(y, rows - 1 - y);
+            const int from_edge = std::min(from_side, from_end);
             for (int layer = 1; layer < surf::layers - 1 && from_edge >= filters[layer + 1].margin();
                  ++layer) {
                 const auto at = [&](int dx, int dy, int up) {
