@@ -50,8 +50,8 @@ int paeth(int left, int above, int corner) {
     const int low = std::min(left, above);
     const int high = std::max(left, above);
     const int turn = 3 * corner - above - left;
-    const int inner = corner ^ ((corner ^ low) & -static_cast<int>(high <= turn));
-    return inner ^ ((inner ^ high) & -static_cast<int>(turn <= low));
+    const int inner = high <= turn ? low : corner;
+    return turn <= low ? high : inner;
 }
 
 /// Each pixel waits for the one on its left, but the channels, and several rows, can go side by side. The

@@ -107,7 +107,8 @@ Summary run_features(const Invocation& call) {
             sink.emplace(call.settings, stage->extractor());
         }
     });
-    if (OutputFile::is_being_written(call.inputs.back())) {
+    if (std::filesystem::is_regular_file(call.inputs.back()) &&
+        OutputFile::is_being_written(call.inputs.back())) {
         ::setpriority(PRIO_PROCESS, 0, 10);  // storing that run comes first
     }
     try {
