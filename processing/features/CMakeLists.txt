@@ -4,8 +4,6 @@ import_library(archive archive.h)
 
 target_sources(fccd_io PRIVATE
   ../io/archive_reader.cpp ../io/plain_png.cpp ../io/raster.cpp ../io/raster_jpeg.cpp ../io/raster_png.cpp)
-# Or the choices of the Paeth filter become branches.
-set_source_files_properties(../io/plain_png.cpp TARGET_DIRECTORY fccd_io PROPERTIES COMPILE_OPTIONS -O2)
 target_link_libraries(fccd_io PRIVATE archive::archive JPEG::JPEG)
 target_sources(fccd_fastccd PRIVATE ../fastccd/frame_values.cpp)
 

@@ -44,14 +44,19 @@ bool gather(Bytes file, Bytes& header, Buffer& packed) {
     return false;
 }
 
-/// Whichever of the three is nearest to left + above - corner. Selections only, as no branch could be
-/// foreseen.
+/// GCC would make this a branch, which no predictor can foresee here.
+int if_at_most(int a, int b, int then, int otherwise) {
+    asm("cmp %2, %1; cmovle %3, %0" : "+r"(otherwise) : "r"(a), "r"(b), "r"(then) : "cc");
+    return otherwise;
+}
+
+/// Whichever of the three is nearest to left + above - corner.
 int paeth(int left, int above, int corner) {
     const int low = std::min(left, above);
     const int high = std::max(left, above);
     const int turn = 3 * corner - above - left;
-    const int inner = high <= turn ? low : corner;
-    return turn <= low ? high : inner;
+    const int inner = if_at_most(high, turn, low, corner);
+    return if_at_most(turn, low, high, inner);
 }
 
 /// Each pixel waits for the one on its left, but the channels, and several rows, can go side by side. The

@@ -203,9 +203,9 @@ struct RankPeaks {
         block.each(count, [&](int i) {
             std::size_t place = 0;
             for (int other = 0; other < count && place < wanted; ++other) {
-                place += (other < i ? !stronger(peaks[i], peaks[other]) : stronger(peaks[other], peaks[i]))
-                             ? 1
-                             : 0;
+                const bool ahead =
+                    other < i ? !stronger(peaks[i], peaks[other]) : stronger(peaks[other], peaks[i]);
+                place += ahead ? 1 : 0;
             }
             if (place < wanted) {
                 features[block.index * wanted + place].point = peaks[i];
