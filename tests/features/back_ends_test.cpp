@@ -7,6 +7,7 @@
 #include "processing/features/built_in.h"
 #include "processing/features/gpu/host_stream.h"
 #include "processing/features/lbp/kernels.h"
+#include "processing/io/png_writer.h"
 #include "tests/support/simd_targets.h"
 
 namespace fccd::features {
