@@ -73,7 +73,7 @@ class Cluster:
             *self.on(NAMES[0]),
             shutil.which("mpiexec.hydra", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}"),
             *f"-f {self.folder}/hostfile -launcher rsh -launcher-exec {self.folder}/rsh".split(),
-            *["-genv", "UCX_TLS", "tcp,self", "-genv", "UCX_NET_DEVICES", "eth0"],
+            *["-genv", "UCX_TLS", "tcp,self", "-genv", "UCX_NET_DEVICES", "eth0", "-genv", "UCX_MEM_EVENTS", "no"],
         ]
 
     def traffic(self):
