@@ -24,10 +24,7 @@ public:
 }  // namespace
 
 Crew::Crew(MPIFCCD& engine, const Settings& settings, const StopFlag& quit)
-    : engine_{engine},
-      quit_{quit},
-      rank_timeout_{settings.real("rank_timeout")},
-      job_{engine, settings, std::nullopt} {
+    : engine_{engine}, quit_{quit}, job_{engine, settings, std::nullopt} {
     // Only the source rank knows a port that the kernel picked.
     const Endpoint own = engine.runs_source() ? Endpoint::parse(job_.input_name(), "--listen") : Endpoint{};
     std::array<std::uint64_t, 2> found{own.address, own.port};
@@ -48,8 +45,7 @@ void Crew::follow_orders() {
 }
 
 bool Crew::check_in() {
-    const Order order = share({Order::Kind::check_in});
-    engine_.within(rank_timeout_, [&] { carry_out(order, nullptr, quit_); });
+    carry_out(share({Order::Kind::check_in}), nullptr, quit_);
     return anyone_quits_[0] != 0;
 }
 
@@ -83,9 +79,7 @@ void Crew::dismiss() {
 
 Crew::Order Crew::share(const Order& order) {
     std::vector orders{order};
-    const auto pass_on = [&] { engine_.broadcast(orders); };
-    // The others have nothing to do but wait for it, so one that does not take it hangs or is cut off.
-    engine_.runs_sink() ? engine_.within(rank_timeout_, pass_on) : pass_on();
+    engine_.broadcast(orders);
     return orders.front();
 }
 

@@ -58,7 +58,6 @@ private:
 
     MPIFCCD& engine_;
     const StopFlag& quit_;
-    std::chrono::duration<double> rank_timeout_;
     CameraJob job_;
     std::string address_;
     std::optional<Recipe> recipe_;

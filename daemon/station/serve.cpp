@@ -77,6 +77,12 @@ struct Daemon {
     }
 };
 
+/// Between streams, the longest task of another rank is to set up the ring, at 256 MiB a second or more.
+std::chrono::duration<double> patience_with_ranks(const Settings& settings) {
+    return std::chrono::duration<double>{settings.real("rank_timeout") +
+                                         static_cast<double>(settings.count("ring_mib")) / 256};
+}
+
 }  // namespace
 
 Counters serve(MPIFCCD& engine, const Settings& settings, Beamline* beamline,
@@ -99,7 +105,7 @@ Counters serve(MPIFCCD& engine, const Settings& settings, Beamline* beamline,
         log::info("listening for packets on {}, and for PVs {}* on {}", crew.address(),
                   settings.text("prefix"), settings.text("epics_interface"));
         try {
-            daemon.acquirer.serve(crew, quit);
+            engine.within(patience_with_ranks(settings), [&] { daemon.acquirer.serve(crew, quit); });
         } catch (const std::exception& error) {
             daemon.shut_down(error.what());
             throw;
