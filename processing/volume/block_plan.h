@@ -10,6 +10,7 @@ namespace fccd::volume {
 /// A box cut into numbered blocks, one of which starts at 0.
 class BlockGrid {
 public:
+    BlockGrid() = default;
     /// Blocks are numbered along x, then along y, then along z, or else along z before y.
     BlockGrid(const Box3& all, const Index3& block, bool z_before_y)
         : block_{block}, cells_{all.cells(block)}, inner_{z_before_y ? 0U : 1U} {}
@@ -22,9 +23,9 @@ public:
     [[nodiscard]] std::vector<std::size_t> neighbours(std::size_t number, const Index3& reach) const;
 
 private:
-    Index3 block_;
+    Index3 block_{};
     Box3 cells_;
-    std::size_t inner_;
+    std::size_t inner_ = 0;
 };
 
 /// What decides the size of blocks.
