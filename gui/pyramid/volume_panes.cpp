@@ -162,9 +162,9 @@ void VolumePanes::load_volume() {
 }
 
 void VolumePanes::reload() {
+    load_volume();
     side_.reload(/*glimpse=*/true);
     front_.reload(/*glimpse=*/true);
-    load_volume();
 }
 
 }  // namespace fccd::gui

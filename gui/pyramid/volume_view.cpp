@@ -95,7 +95,7 @@ void VolumeView::load(const Scene& scene, const Box3& box) {
                                                            std::ranges::max(lattice.step), is_last);
             show([this, copy] {
                 copies_.push_back(copy);
-                redraw();
+                redraw(/*coarse_first=*/false);
             });
         }
     });
@@ -137,7 +137,7 @@ VolumeView::Picture VolumeView::draw(const Copy& copy, Limits usual, const rende
     return picture;
 }
 
-void VolumeView::redraw() {
+void VolumeView::redraw(bool coarse_first) {
     if (copies_.empty()) {
         drawing_.start([](const StopFlag& /*overtaken*/, const LatestJob::Show& /*show*/) {});
         update();
@@ -149,7 +149,7 @@ void VolumeView::redraw() {
     const auto small = *std::ranges::find_if(copies_.rbegin(), copies_.rend(), [](const auto& copy) {
         return copy->block.box().voxels() <= most_dragged;
     });
-    drawing_.start([this, small, finest = copies_.back(), view = view_, look = look_,
+    drawing_.start([this, coarse_first, small, finest = copies_.back(), view = view_, look = look_,
                     dragging = grip_.has_value()](const StopFlag& overtaken, const LatestJob::Show& show) {
         const auto take = [this](const Picture& picture) {
             return [this, picture] {
@@ -162,7 +162,7 @@ void VolumeView::redraw() {
         half.columns /= 2;
         half.rows /= 2;
         // Finished and shown even if overtaken, or a steady drag would show nothing.
-        if (dragging || small != finest) {
+        if (dragging || (coarse_first && small != finest)) {
             QMetaObject::invokeMethod(this, take(draw(*small, finest->usual_window, half, look, nullptr)));
         }
         if (!dragging) {
@@ -219,7 +219,7 @@ void VolumeView::mouseMoveEvent(QMouseEvent* event) {
 
 void VolumeView::mouseReleaseEvent(QMouseEvent* /*event*/) {
     grip_.reset();
-    redraw();
+    redraw(/*coarse_first=*/false);
 }
 
 void VolumeView::mouseDoubleClickEvent(QMouseEvent* /*event*/) {

@@ -54,7 +54,8 @@ private:
 
     [[nodiscard]] static Picture draw(const Copy& copy, Limits usual, const render::View& view,
                                       const Look& look, const StopFlag* stop);
-    void redraw();
+    /// With `coarse_first`, a quick picture comes before the fine one.
+    void redraw(bool coarse_first = true);
 
     /// The coarsest first.
     std::vector<std::shared_ptr<const Copy>> copies_;

@@ -23,9 +23,15 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::CappedTag<float, TileArea::pixels> d;
 constexpr hn::RebindToSigned<decltype(d)> di;
+constexpr hn::RebindToUnsigned<decltype(d)> du;
 using Floats = hn::Vec<decltype(d)>;
 using Ints = hn::Vec<decltype(di)>;
 using Mask = hn::Mask<decltype(d)>;
+
+/// Samples along each ray that are fetched together, and that are shaded together.
+constexpr std::size_t batch = 16;
+constexpr std::size_t group = HWY_REGISTERS / 8;
+using Samples = std::array<Floats, batch>;
 
 /// What lies behind this much opacity changes no colour by more than 2e-5.
 constexpr float opaque = 1 - 2e-5F;
@@ -43,7 +49,6 @@ template <typename Voxel>
 using Pair = std::conditional_t<std::is_same_v<Voxel, float>, std::uint64_t, std::uint32_t>;
 
 HWY_INLINE Floats along_x(const Pair<std::uint16_t>* pairs, Floats share) {
-    constexpr hn::RebindToUnsigned<decltype(d)> du;
     const auto both = hn::LoadU(du, pairs);
     return mix(hn::ConvertTo(d, hn::BitCast(di, hn::And(both, hn::Set(du, 0xFFFF)))),
                hn::ConvertTo(d, hn::BitCast(di, hn::ShiftRight<16>(both))), share);
@@ -75,7 +80,7 @@ public:
     }
 
     /// Returns how many samples the longest of them needs.
-    HWY_INLINE int aim(Floats column, Floats row) {
+    HWY_INLINE std::size_t aim(Floats column, Floats row) {
         Floats enter = hn::Zero(d);
         Floats leave = all(1e9);
         for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -92,38 +97,37 @@ public:
         }
         number_ = hn::Ceil(hn::Min(hn::Mul(enter, all(1 - 1e-6)), all(2e9)));
         const Floats count = hn::Sub(hn::Floor(hn::Mul(leave, all(1 + 1e-6))), number_);
-        return static_cast<int>(std::max(hn::ReduceMax(d, count), -1.0F)) + 1;
+        return static_cast<std::size_t>(std::max(hn::ReduceMax(d, count), -1.0F) + 1);
     }
 
-    /// Hands `take` the next `count` samples of each ray, with NaN for those that are not this brick's.
+    /// The next samples of each ray, with NaN for those that are not this brick's, and up to a whole group.
     /// Plain loads, in a loop of their own, fetch the voxels several times as fast as gather instructions do.
-    template <typename Voxel, typename Take>
-    HWY_INLINE void sample(const Voxel* voxels, int count, Take take) {
+    template <typename Voxel>
+    HWY_INLINE void sample(const Voxel* voxels, std::size_t steps, Samples& values) {
         constexpr std::size_t lanes = hn::MaxLanes(d);
-        constexpr int batch = 16;
-        HWY_ALIGN std::array<std::int32_t, batch * lanes> cells;
+        HWY_ALIGN std::array<std::uint32_t, batch * lanes> cells;
         HWY_ALIGN std::array<std::array<Pair<Voxel>, batch * lanes + 16>, 4> corners;
         std::array<std::array<Floats, 3>, batch> shares;
-        const std::array<const Voxel*, 4> rows{voxels, voxels + row_, voxels + plane_,
-                                               voxels + plane_ + row_};
-        for (; count > 0; count -= batch) {
-            const auto steps = static_cast<std::size_t>(std::min(count, batch));
-            for (std::size_t step = 0; step < steps; ++step) {
-                hn::Store(locate(shares[step]), di, &cells[step * lanes]);
+        const std::array<const Voxel*, 4> rows{voxels, voxels + row_, voxels + plane_, voxels + plane_ + row_};
+        for (std::size_t step = 0; step < steps; ++step) {
+            hn::Store(hn::BitCast(du, locate(shares[step])), du, &cells[step * lanes]);
+        }
+        
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < steps * lanes; ++i) {
+            const std::size_t cell = cells[i];
+            for (std::size_t corner = 0; corner < 4; ++corner) {
+                std::memcpy(&corners[corner][i], rows[corner] + cell, sizeof(Pair<Voxel>));
             }
-#pragma GCC unroll 4
-            for (std::size_t i = 0; i < steps * lanes; ++i) {
-                const std::int32_t cell = cells[i];
-                for (std::size_t corner = 0; corner < 4; ++corner) {
-                    std::memcpy(&corners[corner][i], rows[corner] + cell, sizeof(Pair<Voxel>));
-                }
-            }
-            for (std::size_t step = 0; step < steps; ++step) {
-                const auto& [z, y, x] = shares[step];
-                const std::size_t i = step * lanes;
-                take(mix(mix(along_x(&corners[0][i], x), along_x(&corners[1][i], x), y),
-                         mix(along_x(&corners[2][i], x), along_x(&corners[3][i], x), y), z));
-            }
+        }
+        for (std::size_t step = 0; step < steps; ++step) {
+            const auto& [z, y, x] = shares[step];
+            const std::size_t i = step * lanes;
+            values[step] = mix(mix(along_x(&corners[0][i], x), along_x(&corners[1][i], x), y),
+                               mix(along_x(&corners[2][i], x), along_x(&corners[3][i], x), y), z);
+        }
+        for (std::size_t step = steps; step % group != 0; ++step) {
+            values[step] = hn::NaN(d);
         }
     }
 
@@ -168,11 +172,11 @@ struct Maximum {
         return !hn::AllTrue(d, hn::Ge(hn::LoadU(d, gathered), all(greatest)));
     }
 
-    template <typename Voxel>
-    HWY_INLINE void follow(Rays& rays, int samples, const Voxel* voxels, float* gathered) const {
+    static HWY_INLINE void gather(const Samples& values, std::size_t steps, float* gathered) {
         Floats most = hn::LoadU(d, gathered);
-        rays.sample(voxels, samples,
-                    [&](Floats value) HWY_ATTR { most = hn::IfThenElse(hn::Gt(value, most), value, most); });
+        for (const Floats value : std::span{values}.first(steps)) {
+            most = hn::IfThenElse(hn::Gt(value, most), value, most);
+        }
         hn::StoreU(most, d, gathered);
     }
 };
@@ -200,23 +204,32 @@ public:
         return !hn::AllTrue(d, hn::Ge(hn::LoadU(d, gathered + 3 * TileArea::pixels), all(opaque)));
     }
 
-    template <typename Voxel>
-    HWY_INLINE void follow(Rays& rays, int samples, const Voxel* voxels, float* gathered) const {
-        std::array<Floats, 4> sum;
+    HWY_INLINE void gather(const Samples& values, std::size_t steps, float* gathered) const {
+        Look sum;
         for (std::size_t plane = 0; plane < 4; ++plane) {
             sum[plane] = hn::LoadU(d, gathered + plane * TileArea::pixels);
         }
-        rays.sample(voxels, samples, [&](Floats value) HWY_ATTR {
-            if (const Mask seen = hn::Gt(value, all(clear_up_to)); !hn::AllFalse(d, seen)) {
-                const std::array<Floats, 4> look = look_of(hn::IfThenElseZero(seen, value));
-                const Floats weight =
-                    hn::IfThenElseZero(seen, hn::Mul(hn::Sub(all(1), sum[3]), opacity_of_step(look[3])));
+        for (std::size_t step = 0; step < steps; step += group) {
+            std::array<Mask, group> seen;
+            Mask any = hn::MaskFalse(d);
+            for (std::size_t i = 0; i < group; ++i) {
+                seen[i] = hn::Gt(values[step + i], all(clear_up_to));
+                any = hn::Or(any, seen[i]);
+            }
+            if (hn::AllFalse(d, any)) {
+                continue;
+            }
+            const std::array<Look, group> looks = looks_of(&values[step]);
+#pragma GCC unroll 4
+            for (std::size_t i = 0; i < group; ++i) {
+                const Floats opacity = opacity_of_step(hn::IfThenElseZero(seen[i], looks[i][3]));
+                const Floats weight = hn::NegMulAdd(sum[3], opacity, opacity);
                 for (std::size_t plane = 0; plane < 3; ++plane) {
-                    sum[plane] = hn::MulAdd(weight, look[plane], sum[plane]);
+                    sum[plane] = hn::MulAdd(weight, looks[i][plane], sum[plane]);
                 }
                 sum[3] = hn::Add(sum[3], weight);
             }
-        });
+        }
         for (std::size_t plane = 0; plane < 4; ++plane) {
             hn::StoreU(sum[plane], d, gathered + plane * TileArea::pixels);
         }
@@ -231,16 +244,27 @@ private:
         std::array<float, 4> rise;
     };
 
-    [[nodiscard]] HWY_INLINE std::array<Floats, 4> look_of(Floats value) const {
-        std::array look{all(first_.look[0]), all(first_.look[1]), all(first_.look[2]), all(first_.look[3])};
+    using Look = std::array<Floats, 4>;
+
+    /// Of a group. A NaN looks as the lowest values do.
+    [[nodiscard]] HWY_INLINE std::array<Look, group> looks_of(const Floats* values) const {
+        std::array<Look, group> looks;
+        std::array<Floats, group> known;
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < group; ++i) {
+            looks[i] = {all(first_.look[0]), all(first_.look[1]), all(first_.look[2]), all(first_.look[3])};
+            known[i] = hn::IfThenElse(hn::IsNaN(values[i]), all(first_.value), values[i]);
+        }
         for (const Ramp& ramp : std::span{ramps_}.first(count_)) {
-            const Floats share =
-                hn::Clamp(hn::Mul(hn::Sub(value, all(ramp.start)), all(ramp.per_value)), hn::Zero(d), all(1));
-            for (std::size_t plane = 0; plane < 4; ++plane) {
-                look[plane] = hn::MulAdd(share, all(ramp.rise[plane]), look[plane]);
+#pragma GCC unroll 4
+            for (std::size_t i = 0; i < group; ++i) {
+                const Floats share = hn::Clamp(hn::Mul(hn::Sub(known[i], all(ramp.start)), all(ramp.per_value)), hn::Zero(d), all(1));
+                for (std::size_t plane = 0; plane < 4; ++plane) {
+                    looks[i][plane] = hn::MulAdd(share, all(ramp.rise[plane]), looks[i][plane]);
+                }
             }
         }
-        return look;
+        return looks;
     }
 
     /// 1 - (1 - a)^power as a binomial series, if a few terms are enough for opacities up to `most`.
@@ -292,10 +316,14 @@ void cast_tiles(const Brick& brick, const Voxel* voxels, const Camera& camera, c
                 const Floats pixel = hn::Iota(d, static_cast<float>(first));
                 const Floats down = hn::Floor(hn::Mul(pixel, all(1.0 / TileArea::side)));
                 const Floats across = hn::NegMulAdd(down, all(TileArea::side), pixel);
-                const int samples =
+                const std::size_t samples =
                     rays.aim(hn::Add(across, all(static_cast<double>(column * TileArea::side))),
                              hn::Add(down, all(static_cast<double>(row * TileArea::side))));
-                gatherer.follow(rays, samples, voxels, gathered);
+                for (std::size_t done = 0; done < samples; done += batch) {
+                    Samples values;
+                    rays.sample(voxels, std::min(samples - done, batch), values);
+                    gatherer.gather(values, std::min(samples - done, batch), gathered);
+                }
             }
         }
     }

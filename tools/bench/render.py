@@ -31,7 +31,7 @@ def write_stack(path: Path, side: int) -> None:
 
 
 def command(bench: Bench, folder: str) -> None:
-    heading("fccd volume render, 1024x1024 of 512^3", "Look", "Ranks", "One picture, s", "Turntable of 24, pictures/s")
+    heading("fccd volume render, 1024x1024 of 512^3", "Look", "Ranks", "One picture, s", "A turntable's further pictures/s")
     for look, words in (("default", ""), ("faint", "--opacity 0.002"), ("maximum", "--mode maximum")):
         for ranks in (1, 2):
             seconds = []
@@ -39,7 +39,7 @@ def command(bench: Bench, folder: str) -> None:
                 start = time.monotonic()
                 bench.fccd(f"volume render 512.zarr {output} {words} --ranks {ranks} --overwrite", folder)
                 seconds.append(time.monotonic() - start)
-            row(look, ranks, f"{seconds[0]:.2f}", f"{24 / seconds[1]:.1f}")
+            row(look, ranks, f"{seconds[0]:.2f}", f"{23 / (seconds[1] - seconds[0]):.1f}")
 
 
 def viewer(bench: Bench, folder: str, names: list[str]) -> None:
