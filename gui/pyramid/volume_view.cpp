@@ -149,7 +149,8 @@ void VolumeView::redraw(bool coarse_first) {
     const auto small = *std::ranges::find_if(copies_.rbegin(), copies_.rend(), [](const auto& copy) {
         return copy->block.box().voxels() <= most_dragged;
     });
-    drawing_.start([this, coarse_first, small, finest = copies_.back(), view = view_, look = look_,
+    const bool quick = grip_ || picture_.image.isNull() || (coarse_first && small != copies_.back());
+    drawing_.start([this, quick, small, finest = copies_.back(), view = view_, look = look_,
                     dragging = grip_.has_value()](const StopFlag& overtaken, const LatestJob::Show& show) {
         const auto take = [this](const Picture& picture) {
             return [this, picture] {
@@ -162,7 +163,7 @@ void VolumeView::redraw(bool coarse_first) {
         half.columns /= 2;
         half.rows /= 2;
         // Finished and shown even if overtaken, or a steady drag would show nothing.
-        if (dragging || (coarse_first && small != finest)) {
+        if (quick) {
             QMetaObject::invokeMethod(this, take(draw(*small, finest->usual_window, half, look, nullptr)));
         }
         if (!dragging) {
