@@ -9,7 +9,7 @@ source:
 build:
   script:
     - export EPICS_BASE=$PREFIX/epics
-    - cmake $CMAKE_ARGS --preset release -DBUILD_TESTING=OFF -DPython_EXECUTABLE=$PYTHON
+    - cmake $CMAKE_ARGS --preset release -DBUILD_TESTING=OFF -DFCCD_CUDA=OFF -DPython_EXECUTABLE=$PYTHON
     - cmake --build build --parallel $CPU_COUNT --target product
     - cmake --install build --prefix $PREFIX
   # fccd finds its parts from where it is.

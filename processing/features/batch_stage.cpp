@@ -1,7 +1,7 @@
 #include "processing/features/batch_stage.h"
 
 #include "processing/core/packing.h"
-#include "processing/features/in_parallel.h"
+#include "processing/core/parallel.h"
 
 namespace fccd::features {
 
@@ -19,7 +19,7 @@ void BatchStage::process(std::span<std::byte> item, Buffer& result) {
     }
     records_.resize(entries_.size());
     next_ = 0;
-    in_parallel(workers_.size(), [this](std::size_t worker) {
+    for_each_parallel(workers_.size(), workers_.size(), [this](std::size_t worker) {
         while (work_on_some(workers_[worker])) {
         }
     });

@@ -1,11 +1,10 @@
 #include "processing/laue/peak_search.h"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <tuple>
 
 #include "processing/core/error.h"
+#include "processing/core/parallel.h"
 #include "processing/laue/kernels.h"
 
 namespace fccd::laue {
@@ -155,20 +154,10 @@ std::vector<PeakSearch::Bright> PeakSearch::candidates(const Excess& excess, flo
 }
 
 std::vector<Peak> PeakSearch::fit_all(const Excess& excess, std::span<const Bright> maxima) const {
-    // Fits differ tenfold in cost, so each thread takes the next one when it is free.
     std::vector<std::optional<Peak>> fits(maxima.size());
-    std::atomic<std::size_t> next{0};
-    const auto work = [&] {
-        for (std::size_t i = next++; i < maxima.size(); i = next++) {
-            fits[i] = fit_peak(excess, maxima[i].column, maxima[i].row, fit_);
-        }
-    };
-    std::vector<std::future<void>> others;
-    while (others.size() + 1 < threads_) {
-        others.push_back(std::async(std::launch::async, work));
-    }
-    work();
-    std::ranges::for_each(others, [](std::future<void>& other) { other.get(); });
+    for_each_parallel(fits.size(), threads_, [&](std::size_t i) {
+        fits[i] = fit_peak(excess, maxima[i].column, maxima[i].row, fit_);
+    });
 
     std::vector<Peak> peaks;
     for (const std::optional<Peak>& fit : fits) {

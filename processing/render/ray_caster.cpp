@@ -6,9 +6,8 @@
 
 #include "processing/core/parallel.h"
 
-#define HWY_DISABLED_TARGETS                                                                   \
-    (HWY_ALL_SVE | HWY_RVV | HWY_SCALAR | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | \
-     HWY_AVX3_SPR | HWY_AVX10_2)
+#include "processing/core/simd_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "processing/render/ray_caster.cpp"
 #include <hwy/foreach_target.h>  // compiles the rest of this file once for each target
@@ -108,11 +107,12 @@ public:
         HWY_ALIGN std::array<std::uint32_t, batch * lanes> cells;
         HWY_ALIGN std::array<std::array<Pair<Voxel>, batch * lanes + 16>, 4> corners;
         std::array<std::array<Floats, 3>, batch> shares;
-        const std::array<const Voxel*, 4> rows{voxels, voxels + row_, voxels + plane_, voxels + plane_ + row_};
+        const std::array<const Voxel*, 4> rows{voxels, voxels + row_, voxels + plane_,
+                                               voxels + plane_ + row_};
         for (std::size_t step = 0; step < steps; ++step) {
             hn::Store(hn::BitCast(du, locate(shares[step])), du, &cells[step * lanes]);
         }
-        
+
 #pragma GCC unroll 8
         for (std::size_t i = 0; i < steps * lanes; ++i) {
             const std::size_t cell = cells[i];
@@ -258,7 +258,8 @@ private:
         for (const Ramp& ramp : std::span{ramps_}.first(count_)) {
 #pragma GCC unroll 4
             for (std::size_t i = 0; i < group; ++i) {
-                const Floats share = hn::Clamp(hn::Mul(hn::Sub(known[i], all(ramp.start)), all(ramp.per_value)), hn::Zero(d), all(1));
+                const Floats share = hn::Clamp(
+                    hn::Mul(hn::Sub(known[i], all(ramp.start)), all(ramp.per_value)), hn::Zero(d), all(1));
                 for (std::size_t plane = 0; plane < 4; ++plane) {
                     looks[i][plane] = hn::MulAdd(share, all(ramp.rise[plane]), looks[i][plane]);
                 }

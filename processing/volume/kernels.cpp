@@ -5,9 +5,8 @@
 #include <bit>
 #include <utility>
 
-#define HWY_DISABLED_TARGETS                                                                   \
-    (HWY_ALL_SVE | HWY_RVV | HWY_SCALAR | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | \
-     HWY_AVX3_SPR | HWY_AVX10_2)
+#include "processing/core/simd_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "processing/volume/kernels.cpp"
 #include <hwy/foreach_target.h>  // compiles the rest of this file once for each target
@@ -47,11 +46,13 @@ void weighted_sum(const std::byte* input, std::span<const Tap> taps, std::span<s
     constexpr hn::ScalableTag<float> wide;
     constexpr std::size_t width = hn::MaxLanes(wide) * sizeof(float);
     constexpr std::size_t abreast = 8;
-    for (; output.size() >= abreast * width; input += abreast * width, output = output.subspan(abreast * width)) {
+    for (; output.size() >= abreast * width;
+         input += abreast * width, output = output.subspan(abreast * width)) {
         std::array<hn::Vec<decltype(wide)>, abreast> sums{};
         for (const Tap& tap : taps) {
             for (std::size_t k = 0; k < abreast; ++k) {
-                sums[k] = hn::MulAdd(load(wide, input + tap.offset_bytes + k * width), hn::Set(wide, tap.weight), sums[k]);
+                sums[k] = hn::MulAdd(load(wide, input + tap.offset_bytes + k * width),
+                                     hn::Set(wide, tap.weight), sums[k]);
             }
         }
         for (std::size_t k = 0; k < abreast; ++k) {
@@ -88,7 +89,8 @@ void median(const std::byte* input, std::span<const Tap> taps, std::span<std::by
             const auto trial = hn::Or(found, hn::Set(d, bit));
             auto below = hn::Zero(d);
             for (const Tap& tap : taps) {
-                below = hn::MaskedAddOr(below, hn::Lt(load(d, input + tap.offset_bytes + i), trial), below, hn::Set(d, 1));
+                below = hn::MaskedAddOr(below, hn::Lt(load(d, input + tap.offset_bytes + i), trial), below,
+                                        hn::Set(d, 1));
             }
             found = hn::IfThenElse(hn::Gt(below, hn::Set(d, static_cast<T>(taps.size() / 2))), found, trial);
         }
@@ -106,7 +108,8 @@ struct Network {
         for (int run = shortest; run < 32; run *= 2) {
             for (int gap = run; gap > 0; gap /= 2) {
                 for (int i = first; i + gap < first + count; ++i) {
-                    if (i / (2 * run) == (i + gap) / (2 * run) && (i / gap % 2 == 0) == (gap == run) && run < count) {
+                    if (i / (2 * run) == (i + gap) / (2 * run) && (i / gap % 2 == 0) == (gap == run) &&
+                        run < count) {
                         pairs.at(size++) = {i - first, i + gap - first};
                     }
                 }
@@ -166,11 +169,12 @@ void median_of_27(const std::byte* input, std::span<const Tap> taps, std::span<s
 }
 
 template <typename T>
-constexpr std::array<RowKernel, 4> rank_kernels{extreme<T, false>, extreme<T, true>, median<T>, median_of_27<T>};
+constexpr std::array<RowKernel, 4> rank_kernels{extreme<T, false>, extreme<T, true>, median<T>,
+                                                median_of_27<T>};
 
 RowKernel find_rank_kernel(Rank rank, std::size_t sample_bytes) {
-    constexpr std::array all{rank_kernels<std::uint8_t>, rank_kernels<std::uint16_t>, rank_kernels<std::uint32_t>,
-                             rank_kernels<std::uint64_t>};
+    constexpr std::array all{rank_kernels<std::uint8_t>, rank_kernels<std::uint16_t>,
+                             rank_kernels<std::uint32_t>, rank_kernels<std::uint64_t>};
     return all.at(std::countr_zero(sample_bytes)).at(std::to_underlying(rank));
 }
 

@@ -5,9 +5,8 @@
 #include <limits>
 #include <utility>
 
-#define HWY_DISABLED_TARGETS                                                                   \
-    (HWY_ALL_SVE | HWY_RVV | HWY_SCALAR | HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_AVX3_ZEN4 | \
-     HWY_AVX3_SPR | HWY_AVX10_2)
+#include "processing/core/simd_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "processing/warp/kernels.cpp"
 #include <hwy/foreach_target.h>  // compiles the rest of this file once for each target

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import harness
@@ -152,3 +153,22 @@ def test_no_fault_of_a_plugin_costs_a_live_run_its_data():
             stored = Features(daemon["Faulty:FullFileName_RBV"])
             assert (done + skipped, stored["images"], stored["complete"]) == (frames, done, False)
     daemon.stop()
+
+
+def test_the_installed_python_module_and_completion_work_where_they_were_moved(prefix):
+    packages = next(prefix.glob("lib/python3*/site-packages"), None)
+    if packages is None:
+        pytest.skip("a build with sanitizers has no Python module")
+    script = "import fccd; print(fccd.emulate(geometry='960x2', frames=3, out='x.pcap')['frames'], open('/proc/self/maps').read())"
+    printed = subprocess.check_output([sys.executable, "-c", script], env={"PYTHONPATH": str(packages)}, text=True)
+    assert printed.startswith("3 ")
+    assert f"{prefix}/lib/libfccd.so" in printed
+
+    for typed, offered in (
+        ("volume al", "align"),
+        ("xpcs run.h5 --qmap-", "--qmap-order"),
+        ("replay --storage d", "dense"),
+    ):
+        words = f"COMP_WORDS=({prefix}/bin/fccd {typed}); COMP_CWORD={len(typed.split())}"
+        script = f"source {prefix}/share/bash-completion/completions/fccd; {words}; _fccd; echo ${{COMPREPLY[*]}}"
+        assert subprocess.check_output(["bash", "-c", script], text=True).strip() == offered

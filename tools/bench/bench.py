@@ -233,6 +233,15 @@ class Bench:
             )
 
 
+def run_chosen(parts: dict[str, Callable[[], object]]) -> None:
+    """Those that the command line names after the folder, or else all."""
+    chosen = sys.argv[2:] or list(parts)
+    if not set(chosen) <= set(parts):
+        sys.exit(f"the parts are: {', '.join(parts)}")
+    for name in chosen:
+        parts[name]()
+
+
 def main() -> None:
     os.environ.update({f"EPICS_{p}_{k}": v for p in ("CA", "PVA") for k, v in LOOPBACK_ONLY.items()})
     bench = Bench(Path(sys.argv[1]))
@@ -245,11 +254,7 @@ def main() -> None:
     }
     for script in sorted(set(Path(__file__).parent.glob("*.py")) - {Path(__file__)}):
         parts[script.stem] = partial(subprocess.check_call, [sys.executable, str(script), str(bench.programs)])
-    chosen = sys.argv[2:] or list(parts)
-    if not set(chosen) <= set(parts):
-        sys.exit(__doc__)
-    for name in chosen:
-        parts[name]()
+    run_chosen(parts)
 
 
 if __name__ == "__main__":

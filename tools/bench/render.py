@@ -31,7 +31,9 @@ def write_stack(path: Path, side: int) -> None:
 
 
 def command(bench: Bench, folder: str) -> None:
-    heading("fccd volume render, 1024x1024 of 512^3", "Look", "Ranks", "One picture, s", "A turntable's further pictures/s")
+    heading(
+        "fccd volume render, 1024x1024 of 512^3", "Look", "Ranks", "One picture, s", "A turntable's further pictures/s"
+    )
     for look, words in (("default", ""), ("faint", "--opacity 0.002"), ("maximum", "--mode maximum")):
         for ranks in (1, 2):
             seconds = []

@@ -24,7 +24,7 @@ if "avx512f" in Path("/proc/cpuinfo").read_text():  # on newer processors OpenBL
 import epics
 import h5py
 import numpy as np
-from bench import LOOPBACK_ONLY, MEMORY_FOLDER, Bench, heading, put, row, usage
+from bench import LOOPBACK_ONLY, MEMORY_FOLDER, Bench, heading, put, row, usage, run_chosen
 
 ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 BEAM = "--beam-x 479.5 --distance 4 --energy 8"
@@ -211,11 +211,7 @@ def main() -> None:
         "live-full": lambda: bench.live_xpcs(960, 100),
         "live-strip": lambda: bench.live_xpcs(92, 1000),
     }
-    chosen = sys.argv[2:] or list(parts)
-    if not set(chosen) <= set(parts):
-        sys.exit(__doc__)
-    for name in chosen:
-        parts[name]()
+    run_chosen(parts)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "daemon/input/udp_receiver.h"
+#include "processing/core/stopwatch.h"
 #include "processing/core/text.h"
 #include "processing/fastccd/kernels.h"
 #include "processing/io/output_file.h"
@@ -85,15 +86,14 @@ Finding check_disk_space(const OutputFile& probe) {
 Finding check_disk_speed(const OutputFile& probe) {
     const std::vector<char> block(mebibyte, 'x');
     const std::uint64_t blocks = std::min<std::uint64_t>(256, probe.room_bytes() / 2 / mebibyte);
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     std::ofstream file{probe.working_path(), std::ios::binary};
     for (std::uint64_t i = 0; i < blocks; ++i) {
         file.write(block.data(), std::ssize(block));
     }
     file.close();
     probe.sync();
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    const double bytes_per_s = static_cast<double>(probe.size_bytes()) / elapsed.count();
+    const double bytes_per_s = static_cast<double>(probe.size_bytes()) / watch.seconds();
     return {format_bytes(static_cast<std::uint64_t>(bytes_per_s)) + "/s",
             bytes_per_s >= line_rate_bytes_per_s
                 ? ""

@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "processing/core/log.h"
+#include "processing/core/stopwatch.h"
 #include "tools/commands/commands.h"
 #include "tools/emulator/camera.h"
 #include "tools/emulator/cin_server.h"
@@ -43,11 +44,11 @@ Summary run_emulate(const Invocation& call) {
     if (to_socket) {
         log::info("sending to {}", settings.text("to"));
     }
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     const std::uint64_t frames =
         camera.run({settings.count("frames"), std::chrono::duration<double>{1 / settings.real("fps")}},
                    *output, call.stop);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const double seconds = watch.seconds();
     if (call.stop && !to_socket) {
         throw Error{"stopped on request; nothing was written"};
     }
@@ -56,8 +57,8 @@ Summary run_emulate(const Invocation& call) {
     Summary summary;
     summary.add("frames", frames);
     summary.add("packets", camera.packets_sent());
-    summary.add("seconds", elapsed.count());
-    summary.add("frames_per_second", static_cast<double>(frames) / elapsed.count());
+    summary.add("seconds", seconds);
+    summary.add("frames_per_second", static_cast<double>(frames) / seconds);
     return summary;
 }
 

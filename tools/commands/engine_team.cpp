@@ -9,7 +9,8 @@
 namespace fccd {
 namespace {
 
-constexpr std::size_t depth = 2;
+/// The engine carries only the text of a failure, so this starts one that the input is to blame for.
+constexpr std::string_view bad_input = "bad input: ";
 
 class Numbers : public Source {
 public:
@@ -32,7 +33,11 @@ public:
     explicit Worker(Team::Work work) : work_{std::move(work)} {}
 
     void process(std::span<std::byte> item, Buffer& result) override {
-        work_(from_bytes<std::size_t>(item), result);
+        try {
+            work_(from_bytes<std::size_t>(item), result);
+        } catch (const InputError& error) {
+            throw Error{"{}{}", bad_input, error.what()};
+        }
     }
 
 private:
@@ -51,8 +56,12 @@ public:
             log::progress(std::format("{}: {}%", doing_, 100 * taken_ / count_));
         }
     }
-    /// All that the work can fail at is reading a tile.
-    void failed(std::uint64_t /*item*/, std::string_view reason) override { throw InputError{"{}", reason}; }
+    void failed(std::uint64_t /*item*/, std::string_view reason) override {
+        if (reason.starts_with(bad_input)) {
+            throw InputError{"{}", reason.substr(bad_input.size())};
+        }
+        throw Error{"{}", reason};
+    }
 
     [[nodiscard]] bool has_all() const { return taken_ == count_; }
 
@@ -74,7 +83,7 @@ bool EngineTeam::leads() const {
 }
 
 std::size_t EngineTeam::results_in_flight() const {
-    return std::bit_ceil(depth * (size() + 2));
+    return std::bit_ceil(depth_ * (size() + 2));
 }
 
 void EngineTeam::deal(std::string_view doing, std::size_t items, const Work& work, const Take& take) {
@@ -83,15 +92,15 @@ void EngineTeam::deal(std::string_view doing, std::size_t items, const Work& wor
     }
     MPIFCCD& engine = call_.engine;
     Numbers source{items};
-    BufferPool slots{(depth + 1) * size()};
+    BufferPool slots{(depth_ + 1) * size()};
     Taker sink{doing, items, take};
     engine.stream({.source = engine.runs_source() ? &source : nullptr,
                    .slots = engine.runs_source() ? &slots : nullptr,
                    .stage = std::make_shared<Worker>(work),
                    .sink = leads() ? &sink : nullptr,
-                   .depth = depth,
+                   .depth = depth_,
                    .least_sleep = std::chrono::milliseconds{1},
-                   .deadline = std::chrono::duration<double>{call_.settings.real("rank_timeout")},
+                   .deadline = std::chrono::duration<double>{call_.settings.real("rank_timeout") * patience},
                    .stop = &call_.stop});
     log::clear_progress();
     together([&] {

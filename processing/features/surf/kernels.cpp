@@ -1,6 +1,6 @@
 #include "processing/features/surf/kernels.h"
 
-#include "processing/features/simd_targets.h"
+#include "processing/core/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "processing/features/surf/kernels.cpp"
 #include <hwy/foreach_target.h>  // compiles the rest of this file once for each target

@@ -3,6 +3,7 @@
 #include "epics/network.h"
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
+#include "processing/core/stopwatch.h"
 #include "processing/laue/pattern_stage.h"
 #include "processing/laue/scan_source.h"
 #include "tools/commands/laue/commands.h"
@@ -135,9 +136,7 @@ public:
     }
 
 private:
-    [[nodiscard]] double seconds() const {
-        return std::chrono::duration<double>{std::chrono::steady_clock::now() - start_}.count();
-    }
+    [[nodiscard]] double seconds() const { return watch_.seconds(); }
 
     void show(const Pattern& pattern, const laue::Tally& tally) {
         const double rate = static_cast<double>(tally.done() - tally.resumed) / seconds();
@@ -153,7 +152,7 @@ private:
         }
     }
 
-    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    Stopwatch watch_;
     laue::ScanDescription description_;
     std::string stress_;
     laue::ScanSink sink_;

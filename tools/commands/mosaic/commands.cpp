@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "processing/core/log.h"
+#include "processing/core/stopwatch.h"
 #include "processing/core/text.h"
 #include "processing/io/folder_watch.h"
 #include "processing/io/output_file.h"
@@ -79,9 +80,7 @@ public:
     }
 
 private:
-    [[nodiscard]] double seconds() const {
-        return std::chrono::duration<double>{Clock::now() - start_}.count();
-    }
+    [[nodiscard]] double seconds() const { return watch_.seconds(); }
 
     void check_settings() const {
         std::ignore = memory_limit_bytes(settings_);
@@ -194,7 +193,7 @@ private:
             }
             follow(*stitcher_, std::move(set));
         }
-        start_ = Clock::now();
+        watch_ = {};
     }
 
     void follow(mosaic::Stitcher& stitcher, TileSet set) const {
@@ -273,7 +272,7 @@ private:
     OutputOptions output_;
     mosaic::Report report_;
     std::unique_ptr<mosaic::Stitcher> stitcher_;
-    Clock::time_point start_ = Clock::now();
+    Stopwatch watch_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "processing/core/log.h"
+#include "processing/core/stopwatch.h"
 #include "processing/core/text.h"
 #include "processing/io/output_folder.h"
 #include "processing/io/png_writer.h"
@@ -81,7 +82,7 @@ private:
 };
 
 Summary run_render(const Invocation& call) {
-    const double start = seconds_now();
+    const Stopwatch watch;
     EngineTeam team{call};
     std::unique_ptr<Pictures> pictures;
     std::unique_ptr<render::Renderer> renderer;
@@ -110,7 +111,7 @@ Summary run_render(const Invocation& call) {
             summary.add("window_low", window->low);
             summary.add("window_high", window->high);
         }
-        summary.add("seconds", seconds_now() - start);
+        summary.add("seconds", watch.seconds());
     }
     return summary;
 }

@@ -1,5 +1,6 @@
 #include "tools/commands/volume/commands.h"
 
+#include "processing/core/stopwatch.h"
 #include "processing/io/store/zarr_names.h"
 #include "processing/mosaic/memory_plan.h"
 #include "processing/volume/alignment.h"
@@ -9,12 +10,6 @@
 
 namespace fccd {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-    return std::chrono::duration<double>{Clock::now() - start}.count();
-}
 
 Summary summarise(const volume::Written& written) {
     const ImageLayout& layout = written.layout;
@@ -35,10 +30,10 @@ Summary summarise(const volume::Written& written) {
 }
 
 Summary run_writing(const Invocation& call, const std::function<volume::Written(Team&)>& job) {
-    const auto start = Clock::now();
+    const Stopwatch watch;
     EngineTeam team{call};
     Summary summary = summarise(job(team));
-    summary.add("seconds", seconds_since(start));
+    summary.add("seconds", watch.seconds());
     return team.leads() ? summary : Summary{};
 }
 
@@ -48,7 +43,7 @@ Summary run_convert(const Invocation& call) {
 }
 
 Summary run_align(const Invocation& call) {
-    const auto start = Clock::now();
+    const Stopwatch watch;
     mosaic::reuse_freed_memory();
     EngineTeam team{call};
     const volume::Alignment result = volume::align_volumes(team, call.settings, call.input);
@@ -64,7 +59,7 @@ Summary run_align(const Invocation& call) {
     summary.add("pairs_kept",
                 static_cast<std::size_t>(std::ranges::count_if(result.seams, &mosaic::Seam::kept)));
     summary.add("files", std::vector<std::string>{result.files.begin(), result.files.end()});
-    summary.add("seconds", seconds_since(start));
+    summary.add("seconds", watch.seconds());
     summary.add_list("tiles", [tiles = result.tiles](const auto& emit) {
         for (const auto& [file, at, measured] : tiles) {
             emit(std::format(R"({{"file":{},"x":{:.3f},"y":{:.3f},"z":{:.3f},"measured":{}}})",

@@ -7,6 +7,7 @@
 
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
+#include "processing/core/stopwatch.h"
 #include "processing/xpcs/analysis.h"
 #include "processing/xpcs/frame_source.h"
 #include "processing/xpcs/result_file.h"
@@ -145,7 +146,7 @@ xpcs::Options options_for(const Invocation& call, const xpcs::FrameSource::Descr
 }  // namespace
 
 Summary run_xpcs(const Invocation& call) {
-    const auto start = Clock::now();
+    const Stopwatch watch;
     MPIFCCD& engine = call.engine;
     const std::filesystem::path path = call.settings.required("out");
     std::unique_ptr<xpcs::FrameSource> source;
@@ -184,7 +185,7 @@ Summary run_xpcs(const Invocation& call) {
             call.input.string());
     }
     Summary summary = summarise(result, path);
-    summary.add("seconds", std::chrono::duration<double>{Clock::now() - start}.count());
+    summary.add("seconds", watch.seconds());
     summary.add("ranks", static_cast<std::uint64_t>(engine.ranks()));
     write_report(call, path);
     return summary;
