@@ -1,7 +1,9 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <vector>
 
 namespace fccd {
 
@@ -10,6 +12,27 @@ namespace fccd {
 
 /// Calls `work` once with each number below `count`, from this thread and up to `threads` - 1 others. After
 /// the first exception no further call starts, and it is thrown here.
-void for_each_parallel(std::size_t count, std::size_t threads, const std::function<void(std::size_t)>& work);
+template <typename Work>
+void for_each_parallel(std::size_t count, std::size_t threads, const Work& work) {
+    std::atomic<std::size_t> next = 0;
+    const auto take_turns = [&] {
+        try {
+            for (std::size_t number = next++; number < count; number = next++) {
+                work(number);
+            }
+        } catch (...) {
+            next = count;
+            throw;
+        }
+    };
+    std::vector<std::future<void>> others;
+    while (others.size() + 1 < std::min(threads, count)) {
+        others.push_back(std::async(std::launch::async, take_turns));
+    }
+    take_turns();
+    for (std::future<void>& other : others) {
+        other.get();
+    }
+}
 
 }  // namespace fccd

@@ -159,9 +159,10 @@ def test_the_installed_python_module_and_completion_work_where_they_were_moved(p
     packages = next(prefix.glob("lib/python3*/site-packages"), None)
     if packages is None:
         pytest.skip("a build with sanitizers has no Python module")
-    script = "import fccd; print(fccd.emulate(geometry='960x2', frames=3, out='x.pcap')['frames'], open('/proc/self/maps').read())"
+    script = "import fccd; print(fccd.emulate(geometry='960x2', frames=3, out='x.pcap')['frames'])"
+    script += "; print(open('/proc/self/maps').read())"
     printed = subprocess.check_output([sys.executable, "-c", script], env={"PYTHONPATH": str(packages)}, text=True)
-    assert printed.startswith("3 ")
+    assert printed.startswith("3\n")
     assert f"{prefix}/lib/libfccd.so" in printed
 
     for typed, offered in (

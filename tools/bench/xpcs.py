@@ -24,7 +24,7 @@ if "avx512f" in Path("/proc/cpuinfo").read_text():  # on newer processors OpenBL
 import epics
 import h5py
 import numpy as np
-from bench import LOOPBACK_ONLY, MEMORY_FOLDER, Bench, heading, put, row, usage, run_chosen
+from bench import LOOPBACK_ONLY, MEMORY_FOLDER, Bench, heading, put, row, run_chosen, usage
 
 ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 BEAM = "--beam-x 479.5 --distance 4 --energy 8"

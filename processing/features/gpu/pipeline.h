@@ -6,8 +6,8 @@
 #include <memory>
 #include <numeric>
 
+#include "processing/core/parallel.h"
 #include "processing/features/gpu/kernels.h"
-#include "processing/features/in_parallel.h"
 
 namespace fccd::features::gpu {
 
@@ -163,7 +163,7 @@ private:
             slices.push_back(rest.first(count));
         }
         std::atomic<std::size_t> next = 0;
-        in_parallel(std::min(lanes_.size(), slices.size()), [&](std::size_t number) {
+        for_each_parallel(std::min(lanes_.size(), slices.size()), lanes_.size(), [&](std::size_t number) {
             Lane& lane = lanes_[number];
             lane.stream.enter();
             for (std::size_t i = next++; i < slices.size(); i = next++) {
