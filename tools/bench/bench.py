@@ -14,7 +14,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -233,7 +233,7 @@ class Bench:
             )
 
 
-def run_chosen(parts: dict[str, Callable[[], object]]) -> None:
+def run_chosen(parts: Mapping[str, Callable[[], object]]) -> None:
     """Those that the command line names after the folder, or else all."""
     chosen = sys.argv[2:] or list(parts)
     if not set(chosen) <= set(parts):
