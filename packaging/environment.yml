@@ -5,4 +5,3 @@ channels:
 dependencies:
   - rattler-build=0.63
   - patchelf
-  - git
