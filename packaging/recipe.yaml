@@ -5,7 +5,7 @@ package:
 
 build:
   script: ${{ env.get("FCCD_ROOT") }}/.env/bin/cmake --install ${{ env.get("FCCD_ROOT") }}/build --prefix $PREFIX
-# fccd finds its parts from where it is.
+  # fccd finds its parts from where it is.
   prefix_detection:
     ignore_binary_files: true
 

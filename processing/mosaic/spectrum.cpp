@@ -40,6 +40,16 @@ FCCD_VECTORISED void sum_products(const Products& products, Index begin, Index e
     }
 }
 
+/// With zeros where there is no `second`. Returns the end.
+FCCD_VECTORISED float* interleave(const float* first, const float* second, Index count,
+                                  float* __restrict to) {
+    for (Index i = 0; i < count; ++i) {
+        to[2 * i] = first[i];
+        to[2 * i + 1] = second != nullptr ? second[i] : 0;
+    }
+    return to + 2 * count;
+}
+
 }  // namespace
 
 /// Few sizes, as each needs a plan.
@@ -54,16 +64,20 @@ Index fast_size(Index least) {
     return power;
 }
 
-Spectrum::Spectrum(Index columns, Index rows)
-    : columns_{columns}, rows_{rows}, values_{fftwf_alloc_real(size()), fftwf_free} {
+Spectrum::Spectrum(Index columns, Index rows, bool paired)
+    : columns_{columns}, rows_{rows}, paired_{paired}, values_{fftwf_alloc_real(size()), fftwf_free} {
     if (!values_) {
         throw std::bad_alloc{};
     }
 }
 
-void Spectrum::transform(const float* values, Index columns, Index rows, Index stride) {
+void Spectrum::transform(const float* values, Index columns, Index rows, Index stride, const float* second) {
     for (Index y = 0; y < rows; ++y) {
-        std::fill(std::copy_n(values + y * stride, columns, row(y)), row(y + 1), 0.0F);
+        const float* const from = values + y * stride;
+        float* const end =
+            paired_ ? interleave(from, second != nullptr ? second + y * stride : nullptr, columns, row(y))
+                    : std::copy_n(from, columns, row(y));
+        std::fill(end, row(y + 1), 0.0F);
     }
     std::fill(row(rows), row(0) + size(), 0.0F);
     run_plan(true);
@@ -73,18 +87,27 @@ void Spectrum::run_plan(bool forward) {
     // Estimated and not measured, so that every run rounds alike.
     constexpr unsigned flags = FFTW_ESTIMATE | FFTW_NO_BUFFERING;  // plans four times as fast
     static std::mutex mutex;
-    static std::map<std::pair<int, int>, std::pair<fftwf_plan, fftwf_plan>> known;
+    static std::map<std::tuple<int, int, bool>, std::pair<fftwf_plan, fftwf_plan>> known;
     auto* const complex = reinterpret_cast<fftwf_complex*>(values_.get());
+    const auto rows = static_cast<int>(rows_);
+    const auto columns = static_cast<int>(columns_);
     std::unique_lock lock{mutex};
-    const std::pair<int, int> shape{rows_, columns_};
-    auto& plans = known[shape];
-    if (plans.first == nullptr) {
-        plans = {fftwf_plan_dft_r2c_2d(shape.first, shape.second, values_.get(), complex, flags),
-                 fftwf_plan_dft_c2r_2d(shape.first, shape.second, complex, values_.get(), flags)};
+    auto& plans = known[{rows, columns, paired_}];
+    if (plans.first == nullptr && paired_) {
+        plans = {fftwf_plan_dft_2d(rows, columns, complex, complex, FFTW_FORWARD, FFTW_ESTIMATE),
+                 fftwf_plan_dft_2d(rows, columns, complex, complex, FFTW_BACKWARD, FFTW_ESTIMATE)};
+    } else if (plans.first == nullptr) {
+        plans = {fftwf_plan_dft_r2c_2d(rows, columns, values_.get(), complex, flags),
+                 fftwf_plan_dft_c2r_2d(rows, columns, complex, values_.get(), flags)};
     }
     lock.unlock();
-    forward ? fftwf_execute_dft_r2c(plans.first, values_.get(), complex)
-            : fftwf_execute_dft_c2r(plans.second, complex, values_.get());
+    if (paired_) {
+        fftwf_execute_dft(forward ? plans.first : plans.second, complex, complex);
+    } else if (forward) {
+        fftwf_execute_dft_r2c(plans.first, values_.get(), complex);
+    } else {
+        fftwf_execute_dft_c2r(plans.second, complex, values_.get());
+    }
 }
 
 void correlate(std::span<const Products> all) {

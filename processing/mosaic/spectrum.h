@@ -16,23 +16,28 @@ struct Products;
 /// Room for a real image that is transformed in place. Every run rounds alike.
 class Spectrum {
 public:
-    /// Both from `fast_size`.
-    Spectrum(Index columns, Index rows);
+    /// Both from `fast_size`. One that is `paired` holds two images, as the real and the imaginary part,
+    /// whose transform is quicker than two of real ones. Correlating it with a single image keeps the two
+    /// apart.
+    Spectrum(Index columns, Index rows, bool paired = false);
 
     /// Of an image that is padded with zeros. `stride` leads from one row of it to the next.
-    void transform(const float* values, Index columns, Index rows, Index stride);
-    /// Of what `correlate` has left.
-    [[nodiscard]] float* row(Index y) const { return values_.get() + y * (columns_ + 2); }
+    void transform(const float* values, Index columns, Index rows, Index stride,
+                   const float* second = nullptr);
+    /// Of what `correlate` has left. The values of a pair alternate.
+    [[nodiscard]] float* row(Index y) const { return values_.get() + y * pitch(); }
 
 private:
     friend void correlate(std::span<const Products> all);
 
+    [[nodiscard]] Index pitch() const { return paired_ ? 2 * columns_ : columns_ + 2; }
     /// In whole vectors.
-    [[nodiscard]] Index size() const { return ((columns_ + 2) * rows_ + 31) / 32 * 32; }
+    [[nodiscard]] Index size() const { return (pitch() * rows_ + 31) / 32 * 32; }
     void run_plan(bool forward);
 
     Index columns_;
     Index rows_;
+    bool paired_;
     std::unique_ptr<float, void (*)(void*)> values_;
 };
 
@@ -41,7 +46,8 @@ struct Products {
     std::vector<std::pair<const Spectrum*, const Spectrum*>> terms{};
 };
 
-/// Leaves in each sum the circular correlations of its terms, times the number of pixels. All are of one size.
+/// Leaves in each sum the circular correlations of its terms, times the number of pixels. All are of one
+/// size.
 void correlate(std::span<const Products> all);
 
 }  // namespace fccd::mosaic

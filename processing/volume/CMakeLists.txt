@@ -4,6 +4,7 @@ add_library(fccd_volume STATIC
   block_plan.cpp
   blur.cpp
   chain_graph.cpp
+  convolution.cpp
   deconvolution.cpp
   filtering.cpp
   fusion.cpp

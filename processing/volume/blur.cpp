@@ -7,6 +7,7 @@
 
 #include "processing/core/buffer.h"
 #include "processing/mosaic/spectrum.h"
+#include "processing/volume/convolution.h"
 
 namespace fccd::volume {
 namespace {
@@ -14,15 +15,19 @@ namespace {
 using mosaic::Spectrum;
 
 /// With more weights, the FFT is faster.
-constexpr std::ptrdiff_t most_direct_taps = 350;
+constexpr std::size_t most_direct_taps = 700;
 
-/// By FFT across y and x, and directly along z, for tiles that fit one size of transform.
+/// By FFT across y and x, and directly along z, for tiles whose left and right halves, as a pair, fit one
+/// size of transform.
 class TileBlur {
 public:
     TileBlur(const Voxels& weights, std::ptrdiff_t columns, std::ptrdiff_t rows)
         : columns_{columns}, rows_{rows} {
         for (std::ptrdiff_t z = weights.box.low[0]; z < weights.box.high[0]; ++z) {
-            transform(weights.view(), z, weights_.emplace_back(columns_, rows_));
+            const Box3& box = weights.box;
+            weights_.emplace_back(columns_, rows_, /*paired=*/true)
+                .transform(weights.view().at<float>(z, box.low[1], box.low[2]), box.size(2), box.size(1),
+                           box.size(2));
         }
     }
 
@@ -34,7 +39,7 @@ public:
             std::vector<mosaic::Products> products;
             for (std::ptrdiff_t z = first; z < std::min(first + batch, output.box.high[0]); ++z) {
                 for (; known < z + std::ssize(weights_); ++known) {
-                    transform(input, known, planes[known % planes.size()]);
+                    transform(input, known, output.box.size(2) / 2, planes[known % planes.size()]);
                 }
                 auto& terms = products.emplace_back(&sums[z - first]).terms;
                 for (const Spectrum& weights : weights_) {
@@ -54,32 +59,43 @@ public:
 private:
     [[nodiscard]] std::vector<Spectrum> room_for(std::size_t planes) const {
         std::vector<Spectrum> spectra;
-        std::generate_n(std::back_inserter(spectra), planes, [&] { return Spectrum{columns_, rows_}; });
+        std::generate_n(std::back_inserter(spectra), planes,
+                        [&] { return Spectrum{columns_, rows_, /*paired=*/true}; });
         return spectra;
     }
 
-    static void transform(const VoxelView& voxels, std::ptrdiff_t z, Spectrum& spectrum) {
-        spectrum.transform(voxels.at<float>(z, voxels.box.low[1], voxels.box.low[2]), voxels.box.size(2),
-                           voxels.box.size(1), voxels.row_stride / voxels.sample_stride);
+    /// The right half starts `shift` columns after the left.
+    static void transform(const VoxelView& voxels, std::ptrdiff_t z, std::ptrdiff_t shift,
+                          Spectrum& spectrum) {
+        spectrum.transform(voxels.at<float>(z, 0, 0), voxels.box.size(2) - shift, voxels.box.size(1),
+                           voxels.row_stride / voxels.sample_stride, voxels.at<float>(z, 0, shift));
     }
 
     /// A sum below the transform's rounding may come out as 0 or less, and must not then be divided by.
     void store(const Spectrum& sum, const VoxelSpan& output, std::ptrdiff_t z) const {
         const float scale = 1 / static_cast<float>(columns_ * rows_);
-        const std::ptrdiff_t columns = output.box.size(2);
+        const std::ptrdiff_t shift = output.box.size(2) / 2;
+        const std::ptrdiff_t columns = output.box.size(2) - shift;
         float largest = 0;
         for (std::ptrdiff_t y = 0; y < output.box.size(1); ++y) {
             const float* const row = sum.row(y);
 #pragma omp simd reduction(max : largest)
-            for (std::ptrdiff_t x = 0; x < columns; ++x) {
+            for (std::ptrdiff_t x = 0; x < 2 * columns; ++x) {
                 largest = largest > row[x] ? largest : row[x];
             }
         }
+        const auto settled = [scale, least = 1e-7F * largest](float value) {
+            return (value > least ? value : least) * scale;
+        };
         for (std::ptrdiff_t y = 0; y < output.box.size(1); ++y) {
-            std::transform(sum.row(y), sum.row(y) + columns, output.at<float>(z, y, 0),
-                           [scale, least = 1e-7F * largest](float value) {
-                               return (value > least ? value : least) * scale;
-                           });
+            const float* const row = sum.row(y);
+            float* const to = output.at<float>(z, y, 0);
+            for (const std::ptrdiff_t half : {0, 1}) {
+#pragma omp simd
+                for (std::ptrdiff_t x = 0; x < columns; ++x) {
+                    to[half * shift + x] = settled(row[2 * x + half]);
+                }
+            }
         }
     }
 
@@ -96,12 +112,12 @@ Blur tiled_blur(const Voxels& weights) {
         std::map<std::pair<std::ptrdiff_t, std::ptrdiff_t>, TileBlur> by_size;
     };
     const Index3 reach = negated(weights.box.low);
-    const Index3 tile = per_axis([&](auto i) {
-        return i == 0 ? 1
-                      : static_cast<std::ptrdiff_t>(std::bit_ceil<std::size_t>(std::max(128L, 2 * reach[i])));
-    });
+    const auto side = [&](std::size_t i) {
+        return static_cast<std::ptrdiff_t>(std::bit_ceil<std::size_t>(std::max(128L, 2 * reach[i])));
+    };
+    const Index3 tile{1, side(1), 2 * side(2)};
     const auto size_for = [reach](const Index3& sides) {
-        return std::pair{mosaic::fast_size(sides[2] + 2 * reach[2]),
+        return std::pair{mosaic::fast_size((sides[2] + 1) / 2 + 2 * reach[2]),
                          mosaic::fast_size(sides[1] + 2 * reach[1])};
     };
     const auto apply = [=, known = std::make_shared<Known>()](const VoxelView& input,
@@ -123,7 +139,7 @@ Blur tiled_blur(const Voxels& weights) {
     // The planes at work, and the weights of both directions in every size that a region may need.
     const auto [columns, rows] = size_for(tile);
     return {apply, reach, tile,
-            (16 * weights.box.size(0) + 2 * TileBlur::batch) * (columns + 2) * rows * sizeof(float)};
+            (16 * weights.box.size(0) + 2 * TileBlur::batch) * 2 * columns * rows * sizeof(float)};
 }
 
 /// The three profiles whose product the weights are, if that holds to the precision of floats.
@@ -156,20 +172,10 @@ Blur blur_by(const Voxels& weights) {
     if (const std::optional<AxisWeights> factors = factors_of(weights)) {
         return separable_blur(*factors);
     }
-    if (std::ranges::count_if(view_as<const float>(std::span{weights.bytes}),
-                              [](float weight) { return weight != 0; }) > most_direct_taps) {
+    if (weights.box.voxels() > most_direct_taps) {
         return tiled_blur(weights);
     }
-    const auto directly = [weights](const VoxelView& input, const VoxelSpan& output) {
-        std::vector<Tap> taps;
-        weights.box.for_each([&](const Index3& at) {
-            if (const float weight = *weights.view().at<float>(at[0], at[1], at[2]); weight != 0) {
-                taps.push_back(tap_at(input, at, weight));
-            }
-        });
-        apply_taps(weighted_sum_kernel(), taps, input, output);
-    };
-    return {directly, negated(weights.box.low)};
+    return {std::bind_front(sum_directly, weights), negated(weights.box.low)};
 }
 
 }  // namespace fccd::volume

@@ -67,7 +67,7 @@ def test_linear_filters_equal_scipys(volume):
     np.testing.assert_array_equal(filtered("--op sharpen --type input"), rounded, strict=True)
 
 
-@pytest.mark.parametrize("shape", [(5, 7, 7), (5, 11, 9)], ids=["direct", "fft"])
+@pytest.mark.parametrize("shape", [(5, 7, 7), (5, 13, 11)], ids=["direct", "fft"])
 def test_deconvolution_by_a_lopsided_psf_follows_the_equation(volume, shape):
     psf = np.random.default_rng(1).random(shape, np.float32) ** 4
     save("psf.tif", psf)

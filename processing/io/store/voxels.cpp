@@ -11,37 +11,68 @@ namespace fccd {
 namespace {
 
 /// Large blocks come straight from the system: in the heap, their holes would count against a memory limit.
+/// The system clears each anew, so freed ones are kept, as far as that does not raise the peak.
 class Mappings {
 public:
-    std::byte* take(std::size_t size) {
+    /// Perhaps a little larger than `size`.
+    std::span<std::byte> take(std::size_t size) {
         const std::scoped_lock lock{mutex_};
-        if (const auto spare = std::ranges::find(spares_, size, &std::span<std::byte>::size);
-            spare != spares_.end()) {
-            std::byte* const data = spare->data();
-            spares_.erase(spare);
-            return data;
+        const auto waste = [size](std::span<std::byte> spare) { return spare.size() - size; };
+        const auto best = std::ranges::min_element(spares_, {}, waste);
+        std::span<std::byte> block;
+        if (best != spares_.end() && waste(*best) <= size / 8) {
+            block = *best;
+            spare_bytes_ -= block.size();
+            spares_.erase(best);
+        } else {
+            void* const data =
+                ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            if (data == MAP_FAILED) {
+                throw std::bad_alloc{};
+            }
+            ::madvise(data, size, MADV_HUGEPAGE);
+            block = {static_cast<std::byte*>(data), size};
         }
-        void* const data = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (data == MAP_FAILED) {
-            throw std::bad_alloc{};
-        }
-        ::madvise(data, size, MADV_HUGEPAGE);
-        return static_cast<std::byte*>(data);
+        lent_bytes_ += block.size();
+        peak_bytes_ = std::max(peak_bytes_, lent_bytes_);
+        trim();
+        return block;
     }
 
     void give_back(std::span<std::byte> block) {
         constexpr std::size_t largest_spare = 64 * mebibyte;
         const std::scoped_lock lock{mutex_};
-        block.size() > largest_spare ? spares_.push_back(block) : spares_.push_front(block);
-        if (spares_.size() > SharedBytes::spares || block.size() > largest_spare) {
-            ::munmap(spares_.back().data(), spares_.back().size());
-            spares_.pop_back();
+        lent_bytes_ -= block.size();
+        if (block.size() > largest_spare) {
+            ::munmap(block.data(), block.size());
+        } else {
+            spares_.push_front(block);
+            spare_bytes_ += block.size();
         }
+        trim();
     }
 
 private:
+    void trim() {
+        for (; spares_.size() > SharedBytes::spares; spares_.pop_back()) {
+            std::size_t beyond_usual = spare_bytes_;
+            for (std::size_t i = 0; i < SharedBytes::spares; ++i) {
+                beyond_usual -= spares_[i].size();
+            }
+            if (beyond_usual <= std::min(lent_bytes_, peak_bytes_ - lent_bytes_)) {
+                return;
+            }
+            spare_bytes_ -= spares_.back().size();
+            ::munmap(spares_.back().data(), spares_.back().size());
+        }
+    }
+
     std::mutex mutex_;
+    /// The last to be freed first.
     std::deque<std::span<std::byte>> spares_;
+    std::size_t spare_bytes_ = 0;
+    std::size_t lent_bytes_ = 0;
+    std::size_t peak_bytes_ = 0;
 };
 
 }  // namespace
@@ -54,9 +85,8 @@ void SharedBytes::resize(std::size_t size) {
                  [](std::byte* data) { ::operator delete(data); }};
         return;
     }
-    const std::size_t whole = Buffer::capacity_for(size);
-    data_ = {mappings->take(whole),
-             [whole, home = mappings](std::byte* data) { home->give_back({data, whole}); }};
+    const std::span<std::byte> block = mappings->take(Buffer::capacity_for(size));
+    data_ = {block.data(), [block, home = mappings](std::byte* /*data*/) { home->give_back(block); }};
 }
 
 Voxels::Voxels(SampleType sample_type, const VoxelView& from) : Voxels{sample_type, from.box} {
