@@ -12,6 +12,8 @@ namespace fccd {
 
 namespace {
 
+constexpr std::size_t most_lines = 4'000'000;
+
 /// Where `word` stands by itself, or else where it first occurs.
 std::size_t find_word(std::string_view text, std::string_view word) {
     const auto is_edge = [&](std::size_t i) {
@@ -45,6 +47,15 @@ TextFile::TextFile(const std::filesystem::path& path) : TextFile{path, read_file
     }
     if (text_.contains('\0')) {
         throw InputError{"{} is not plain text. If it is in UTF-16, save it as UTF-8", name_};
+    }
+    std::size_t lines = 0;
+    for (auto start = text_.begin(); start != text_.end(); ++lines) {
+        const auto end = std::find_if(start, text_.end(), [](char c) { return c == '\n' || c == '\r'; });
+        if (lines == most_lines || std::cmp_greater(end - start, mebibyte)) {
+            throw InputError{"{} has over {} lines, or one of over 1 MiB. Check that it is the right file",
+                             name_, most_lines};
+        }
+        start = std::find_if(end, text_.end(), [](char c) { return c != '\n' && c != '\r'; });
     }
 }
 

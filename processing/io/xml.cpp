@@ -19,13 +19,32 @@ void add_children(const tree::ptree& from, XmlNode& to) {  // NOLINT(misc-no-rec
 /// The parser recurses, so a damaged file could exhaust the stack.
 bool nests_too_deeply(std::string_view text) {
     constexpr int deepest = 200;
+    const auto skip_past = [&](std::string_view mark) {
+        text.remove_prefix(std::min(std::min(text.find(mark), text.size()) + mark.size(), text.size()));
+    };
     int depth = 0;
-    for (std::size_t i = 0; i + 1 < text.size() && depth <= deepest; ++i) {
-        const std::string_view pair = text.substr(i, 2);
-        if (pair == "</" || pair == "/>") {
+    for (skip_past("<"); !text.empty() && depth <= deepest; skip_past("<")) {
+        if (text.starts_with("!--")) {
+            text.remove_prefix(3);
+            skip_past("-->");
+        } else if (text.starts_with("![CDATA[")) {
+            skip_past("]]>");
+        } else if (text.starts_with('?')) {
+            skip_past("?>");
+        } else if (text.starts_with('/')) {
             depth = std::max(depth - 1, 0);
-        } else if (pair[0] == '<' && pair[1] != '!' && pair[1] != '?') {
-            ++depth;
+        } else if (text.starts_with('!')) {
+            skip_past(">");
+        } else {
+            // A tag ends at the first > that is not in a quoted value.
+            std::size_t end = text.find_first_of(">\"'");
+            while (end < text.size() && text[end] != '>') {
+                end = text.find(text[end], end + 1);
+                end = end < text.size() ? text.find_first_of(">\"'", end + 1) : end;
+            }
+            end = std::min(end, text.size());
+            depth += text.substr(0, end).ends_with('/') ? 0 : 1;
+            text.remove_prefix(end);
         }
     }
     return depth > deepest;

@@ -37,7 +37,8 @@ Json read_json(const fs::path& path) {
 
 [[noreturn]] void refuse(const fs::path& folder, std::string_view what, const Json& value) {
     throw InputError{
-        "{} has the {} {}, which fccd does not read. Save it little-endian, unsharded, and with zstd, Blosc, "
+        "{} has the {} {:.200}, which fccd does not read. Save it little-endian, unsharded, and with zstd, "
+        "Blosc, "
         "gzip or no compression",
         folder.string(), what, value.dump()};
 }
@@ -217,8 +218,9 @@ std::unique_ptr<ChunkSource> open_zarr(const fs::path& path) {
     try {
         return std::make_unique<ZarrSource>(path);
     } catch (const Json::exception& error) {
-        throw InputError{"{} is not an OME-Zarr image of version 0.4 or 0.5, or its metadata is damaged ({})",
-                         path.string(), error.what()};
+        throw InputError{
+            "{} is not an OME-Zarr image of version 0.4 or 0.5, or its metadata is damaged ({:.200})",
+            path.string(), error.what()};
     }
 }
 
