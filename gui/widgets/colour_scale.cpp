@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "processing/core/vectorised.h"
+
 namespace fccd::gui {
 namespace {
 
@@ -35,8 +37,7 @@ template <bool logarithmic>
     }
 }
 
-[[gnu::target_clones("avx2", "default")]] void pool_row(std::span<const float> values,
-                                                        const ColourScale& scale, std::uint8_t* levels) {
+FCCD_VECTORISED void pool_row(std::span<const float> values, const ColourScale& scale, std::uint8_t* levels) {
     scale.logarithmic ? pool_row_as<true>(values, scale.span(), levels)
                       : pool_row_as<false>(values, scale.span(), levels);
 }

@@ -6,6 +6,7 @@
 
 #include "processing/core/error.h"
 #include "processing/core/text.h"
+#include "processing/core/vectorised.h"
 #include "processing/io/text_file.h"
 
 namespace fccd::features {
@@ -26,14 +27,14 @@ template <std::size_t channels>
     }
 }
 
-[[gnu::target_clones("arch=x86-64-v4", "avx2", "default")]] void mix_bytes(const Raster& raster,
-                                                                           std::span<std::uint8_t> grey) {
+FCCD_VECTORISED_FOR("arch=x86-64-v4", "avx2")
+void mix_bytes(const Raster& raster, std::span<std::uint8_t> grey) {
     const std::uint8_t* const colours = view_as<const std::uint8_t>(raster.samples.bytes()).data();
     raster.channels == 3 ? mix<3>(colours, grey) : mix<4>(colours, grey);
 }
 
-[[gnu::target_clones("avx2", "default")]] void scale_to_bytes(const float* __restrict values, Limits window,
-                                                              std::span<std::uint8_t> bytes) {
+FCCD_VECTORISED void scale_to_bytes(const float* __restrict values, Limits window,
+                                    std::span<std::uint8_t> bytes) {
     const double gain = window.high > window.low ? 255 / (double{window.high} - window.low) : 0;
     for (std::uint8_t& byte : bytes) {
         const double scaled = (double{*values++} - window.low) * gain;
@@ -42,8 +43,8 @@ template <std::size_t channels>
 }
 
 /// Resizes down the columns, so that whole rows are added at a time, and then transposes.
-[[gnu::target_clones("avx2", "default")]] std::vector<float> resize_and_turn(std::span<const float> image,
-                                                                             Size from, std::size_t rows) {
+FCCD_VECTORISED std::vector<float> resize_and_turn(std::span<const float> image, Size from,
+                                                   std::size_t rows) {
     const double step = static_cast<double>(from.rows) / static_cast<double>(rows);
     const double reach = std::max(step, 1.0);
     std::vector<float> turned(from.columns * rows);

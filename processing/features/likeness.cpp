@@ -8,6 +8,7 @@
 
 #include "processing/core/error.h"
 #include "processing/core/text.h"
+#include "processing/core/vectorised.h"
 
 namespace fccd::features {
 namespace {
@@ -32,8 +33,7 @@ constexpr std::size_t words = 64;
     return sum;
 }
 
-[[gnu::target_clones("avx2", "default")]] Member nearest(const Vectors& candidates,
-                                                         std::span<const float> vector) {
+FCCD_VECTORISED Member nearest(const Vectors& candidates, std::span<const float> vector) {
     Member best{0, INFINITY};
     for (std::uint32_t i = 0; i < candidates.size(); ++i) {
         if (const float square = square_distance(candidates[i], vector); square < best.distance) {

@@ -8,6 +8,8 @@
 #include <tuple>
 #include <utility>
 
+#include "processing/core/vectorised.h"
+
 namespace fccd {
 namespace {
 
@@ -81,14 +83,12 @@ template <typename... T>
     ((index++ == std::to_underlying(type) ? use(T{}) : void()), ...);
 }
 
-[[gnu::target_clones("avx2", "default")]] void convert_any(SampleType type,
-                                                           std::span<const std::byte> samples,
-                                                           std::span<float> values) {
+FCCD_VECTORISED void convert_any(SampleType type, std::span<const std::byte> samples,
+                                 std::span<float> values) {
     with_type(Types{}, type, [&]<typename T> [[gnu::always_inline]] (T) { convert<T>(samples, values); });
 }
 
-[[gnu::target_clones("avx2", "default")]] void store_any(std::span<const float> values, SampleType type,
-                                                         std::byte* samples) {
+FCCD_VECTORISED void store_any(std::span<const float> values, SampleType type, std::byte* samples) {
     with_type(Types{}, type, [&]<typename T> [[gnu::always_inline]] (T) { store<T>(values, samples); });
 }
 

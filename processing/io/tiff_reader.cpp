@@ -13,6 +13,7 @@
 #include "processing/core/buffer.h"
 #include "processing/core/error.h"
 #include "processing/core/text.h"
+#include "processing/core/vectorised.h"
 
 namespace fccd {
 namespace {
@@ -52,7 +53,7 @@ template <typename T>
     }
 }
 
-[[gnu::target_clones("avx2", "default")]] void swap_bytes(std::span<std::byte> samples, std::size_t size) {
+FCCD_VECTORISED void swap_bytes(std::span<std::byte> samples, std::size_t size) {
     if (size == 2) {
         swap_each<std::uint16_t>(samples);
     } else if (size > 2) {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "processing/mosaic/vectorised.h"
+#include "processing/core/vectorised.h"
 
 namespace fccd::mosaic {
 namespace {
@@ -85,8 +85,8 @@ void Canvas::add(const TileView& tile, Vector position, Index planes) {
     for (Index y = box.top; y < box.bottom && !across.empty(); ++y) {
         const Vector at = Vector{static_cast<double>(box.left), static_cast<double>(y)} - position;
         sample_row(tile, at, across.size(), values, below);
-        blend_row(blend_, values, across.data(), weight(at.y, tile.box.bottom) * weight(at.z, planes), image_.at(box.left, y),
-                  weights_.at(box.left, y));
+        blend_row(blend_, values, across.data(), weight(at.y, tile.box.bottom) * weight(at.z, planes),
+                  image_.at(box.left, y), weights_.at(box.left, y));
     }
 }
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "processing/core/vectorised.h"
 #include "processing/mosaic/spectrum.h"
-#include "processing/mosaic/vectorised.h"
 
 namespace fccd::mosaic {
 namespace {
@@ -81,13 +81,16 @@ private:
 struct Padding {
     Padding(const Box& first, const Box& second, const Box& shifts)
         : own{shifts.moved(second.left - first.left, second.top - first.top)},
-          columns{fast_size(std::max(first.columns() + std::max<Index>(-own.left, 0), second.columns() + std::max<Index>(own.right - 1, 0)))},
-          rows{fast_size(std::max(first.rows() + std::max<Index>(-own.top, 0), second.rows() + std::max<Index>(own.bottom - 1, 0)))} {}
+          columns{fast_size(std::max(first.columns() + std::max<Index>(-own.left, 0),
+                                     second.columns() + std::max<Index>(own.right - 1, 0)))},
+          rows{fast_size(std::max(first.rows() + std::max<Index>(-own.top, 0),
+                                  second.rows() + std::max<Index>(own.bottom - 1, 0)))} {}
 
     [[nodiscard]] std::vector<Spectrum> transform(std::span<const Patch> planes) const {
         std::vector<Spectrum> spectra;
         for (const auto& [box, values] : planes) {
-            spectra.emplace_back(columns, rows).transform(values.data(), box.columns(), box.rows(), box.columns());
+            spectra.emplace_back(columns, rows)
+                .transform(values.data(), box.columns(), box.rows(), box.columns());
         }
         return spectra;
     }
@@ -97,9 +100,10 @@ struct Padding {
     Index rows;
 };
 
-/// For each z shift, the circular correlation of the planes that it pairs. With the few shifts that are searched,
-/// adding up their spectra's products takes less than a transform along z.
-std::vector<Spectrum> sum_products(std::span<const Patch> first, std::span<const Patch> second, const Padding& padding, Index least_z, Index z_shifts) {
+/// For each z shift, the circular correlation of the planes that it pairs. With the few shifts that are
+/// searched, adding up their spectra's products takes less than a transform along z.
+std::vector<Spectrum> sum_products(std::span<const Patch> first, std::span<const Patch> second,
+                                   const Padding& padding, Index least_z, Index z_shifts) {
     const std::vector<Spectrum> first_spectra = padding.transform(first);
     const std::vector<Spectrum> second_spectra = padding.transform(second);
     std::vector<Spectrum> sums;
@@ -199,9 +203,12 @@ std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch
     const Padding padding{first.front().box, second.front().box, shifts};
     const auto& [own, columns, rows] = padding;
     const std::vector<Spectrum> products = sum_products(first, second, padding, least_z, z_shifts);
-    const auto shared_at = [&](Index x, Index y) { return first.front().box & second.front().box.moved(x, y); };
+    const auto shared_at = [&](Index x, Index y) {
+        return first.front().box & second.front().box.moved(x, y);
+    };
     const ShiftSums first_sums{first, shifts, shared_at};
-    const ShiftSums second_sums{second, shifts, [&](Index x, Index y) { return shared_at(x, y).moved(-x, -y); }};
+    const ShiftSums second_sums{second, shifts,
+                                [&](Index x, Index y) { return shared_at(x, y).moved(-x, -y); }};
     // Below this share of a stack's power, the transform's rounding would pass for a signal.
     constexpr double least_share = 1e-5;
     std::vector<Patch> maps;
@@ -219,9 +226,15 @@ std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch
                 const Moments a = first_sums.over(front, back, map.offset(x, y));
                 const Moments b = second_sums.over(front - z, back - z, map.offset(x, y));
                 const Index column = x - shifts.left + own.left;
-                const OverlapSums sums{static_cast<double>(count), a.sum, b.sum, a.squares, b.squares,
-                                       row[column < 0 ? column + columns : column] / static_cast<double>(columns * rows)};
-                if (sums.first_variance() > least_share * first_sums.power && sums.second_variance() > least_share * second_sums.power) {
+                const OverlapSums sums{
+                    static_cast<double>(count),
+                    a.sum,
+                    b.sum,
+                    a.squares,
+                    b.squares,
+                    row[column < 0 ? column + columns : column] / static_cast<double>(columns * rows)};
+                if (sums.first_variance() > least_share * first_sums.power &&
+                    sums.second_variance() > least_share * second_sums.power) {
                     *map.at(x, y) = static_cast<float>(sums.ncc());
                 }
             }
@@ -231,10 +244,13 @@ std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch
     return maps;
 }
 
-std::size_t correlation_bytes(const Box& first, const Box& second, const Box& shifts, Index planes, Index z_shifts) {
+std::size_t correlation_bytes(const Box& first, const Box& second, const Box& shifts, Index planes,
+                              Index z_shifts) {
     const Padding padding{first, second, shifts};
     const std::size_t spectrum = (padding.columns + 2) * padding.rows * sizeof(float);
-    return z_shifts * spectrum + std::max(planes * spectrum, 4 * spectrum + (planes + z_shifts + 2) * shifts.area() * sizeof(Moments));
+    return z_shifts * spectrum +
+           std::max(planes * spectrum,
+                    4 * spectrum + (planes + z_shifts + 2) * shifts.area() * sizeof(Moments));
 }
 
 }  // namespace fccd::mosaic

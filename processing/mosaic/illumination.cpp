@@ -3,7 +3,7 @@
 #include <bit>
 #include <numeric>
 
-#include "processing/mosaic/vectorised.h"
+#include "processing/core/vectorised.h"
 
 namespace fccd::mosaic {
 namespace {

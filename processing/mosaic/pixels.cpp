@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "processing/mosaic/vectorised.h"
+#include "processing/core/vectorised.h"
 
 namespace fccd::mosaic {
 namespace {

@@ -8,7 +8,7 @@
 #include <map>
 #include <mutex>
 
-#include "processing/mosaic/vectorised.h"
+#include "processing/core/vectorised.h"
 
 namespace fccd::mosaic {
 namespace {

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "processing/core/error.h"
+#include "processing/core/vectorised.h"
 
 namespace fccd::warp {
 namespace {
@@ -74,8 +75,7 @@ using Four [[gnu::vector_size(32)]] = double;
 using Table = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Most of a warp's own time. Eigen would use no more than the oldest instruction set.
-[[gnu::target_clones("avx2", "default")]] void add_weighted_rows(const Table& table, const VectorXd& weights,
-                                                                 VectorXd& sums) {
+FCCD_VECTORISED void add_weighted_rows(const Table& table, const VectorXd& weights, VectorXd& sums) {
     for (Index first = 0; first < table.cols(); first += sums_at_once) {
         std::array<Four, sums_at_once / 4> part{};
         const double* row = table.data() + first;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "processing/core/vectorised.h"
 #include "processing/io/output_folder.h"
 #include "processing/io/store/pyramid_plan.h"
 #include "processing/io/store/zarr_names.h"
@@ -9,7 +10,7 @@ namespace {
 
 /// Adds a row to `sums`, in pairs if they are half as many. A voxel with no partner stands in for that
 /// itself.
-[[gnu::target_clones("avx2", "default")]] void add_row(std::span<const float> row, std::span<float> sums) {
+FCCD_VECTORISED void add_row(std::span<const float> row, std::span<float> sums) {
     if (sums.size() == row.size()) {
         for (std::size_t x = 0; x < row.size(); ++x) {
             sums[x] += row[x] + row[x];
