@@ -29,7 +29,8 @@ public:
         link_.wait_until([&] {
             read_letters();
             watch_peers();
-            if (tasks.valid() && tasks.wait_for(0s) == std::future_status::ready) {
+            // Each turn costs the tasks a switch of threads, hence the wait.
+            if (tasks.valid() && tasks.wait_for(500us) == std::future_status::ready) {
                 attempt([&] { tasks.get(); });
                 tell_all(error_ ? failed : finished);
             } else if (tasks.valid() && Clock::now() > next_beat_) {

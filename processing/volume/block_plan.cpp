@@ -77,7 +77,7 @@ private:
             Index3 larger = block;
             larger[*axis] *= 2;
             if (clipped(larger).voxels() * sample_bytes_ > most_bytes ||
-                working_bytes(larger) > needs_.memory_bytes / 3 * 2 ||
+                working_bytes(larger) > needs_.memory_bytes / 4 * 3 ||
                 (needs_.ranks > 1 && needs_.box.cells(larger).voxels() < 4 * needs_.ranks)) {
                 return;
             }
