@@ -91,7 +91,7 @@ def deconvolution(fccd: Path) -> None:
         tifffile.imwrite(f"{name}.tif", (psf / psf.sum()).astype(np.float32))
     jobs = {"separable": "deconvolve --sigma 1,1.5,1.5 --radius 2,3,3"}
     jobs |= {name: f"deconvolve --psf {name}.tif" for name in ("small", "large")}
-    compare(fccd, "10 iterations of Richardson-Lucy", (64, 300, 400), jobs, 1)
+    compare(fccd, "10 iterations of Richardson-Lucy", (64, 300, 400), jobs, 2)
 
 
 def align(fccd: Path) -> None:
