@@ -44,7 +44,7 @@ def camera(fccd: Any, times: int) -> Iterator[Job]:
     yield "replay", ["run.pcap"], size | {"dark": "dark.h5", "out": "run.h5"}
     yield "info", ["run.h5"], {}
     yield "export", ["run.h5"], {"to": "imm", "out": "run.imm"}
-    yield "xpcs", ["run.h5"], {"distance": 4, "energy": 8, "out": "g2.h5"}
+    yield "xpcs", ["run.h5"], {"beam_x": 500, "beam_y": 90, "distance": 4, "energy": 8, "out": "g2.h5"}
     yield "photons", ["run.h5"], {"out": "photons.h5"}
 
 
