@@ -11,6 +11,7 @@ namespace fccd {
 struct MpiCalls {
     Module library{locations::mpi_library()};
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares that name
 #define FCCD_MPI_CALL(name) decltype(MPI_##name)* name = library.find<decltype(MPI_##name)>("MPI_" #name);
     FCCD_MPI_CALL(Abort)
     FCCD_MPI_CALL(Comm_dup)

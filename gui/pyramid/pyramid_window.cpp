@@ -80,12 +80,13 @@ public:
 
     [[nodiscard]] bool has_picture() const override { return plane_.has_picture(); }
 
-private:
-    [[nodiscard]] const ImageLayout& image() const { return scene_.store->layout(); }
-
+protected:
     void size_panels() override {
         resizeDocks({filter_}, {fontMetrics().averageCharWidth() * 36}, Qt::Horizontal);
     }
+
+private:
+    [[nodiscard]] const ImageLayout& image() const { return scene_.store->layout(); }
 
     void add_stack_choice(const QString& name, std::size_t count, std::size_t& chosen) {
         if (count > 1) {

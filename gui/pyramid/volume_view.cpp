@@ -211,7 +211,8 @@ void VolumeView::mousePressEvent(QMouseEvent* event) {
 
 void VolumeView::mouseMoveEvent(QMouseEvent* event) {
     if (grip_) {
-        const QPointF turn = (event->position() - *std::exchange(grip_, event->position())) * 0.4;
+        const QPointF turn = (event->position() - *grip_) * 0.4;
+        grip_ = event->position();
         view_.azimuth_degrees = std::remainder(view_.azimuth_degrees + turn.x(), 360);
         view_.elevation_degrees = std::clamp(view_.elevation_degrees + turn.y(), -90.0, 90.0);
         redraw();

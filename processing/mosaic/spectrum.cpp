@@ -113,7 +113,8 @@ void Spectrum::run_plan(bool forward) {
         scratch.resize(std::max<std::size_t>(scratch.size(), size()));
         auto* const turned = reinterpret_cast<fftwf_complex*>(scratch.data());
         transform_columns(rows, columns, forward, complex, turned);
-        transform_columns(columns, rows, forward, turned, complex);
+        const auto [turned_rows, turned_columns] = std::pair{columns, rows};
+        transform_columns(turned_rows, turned_columns, forward, turned, complex);
         return;
     }
     constexpr unsigned flags = FFTW_ESTIMATE | FFTW_NO_BUFFERING;  // plans four times as fast

@@ -28,8 +28,8 @@ Box3 Brick::with_halo(const Box3& box) {
 
 Block::Block(const Box3& box, const VoxelView& voxels) : box_{box} {
     const SampleType type = Brick::type_for(voxels.type);
-    cells().for_each([&](const Index3& cell) {
-        const Box3 own = Box3::of_cell(cell, Brick::sides) & box;
+    cells().for_each([&](const Index3& place) {
+        const Box3 own = Box3::of_cell(place, Brick::sides) & box;
         const Voxels held{type, Brick::with_halo(own)};
         copy_voxels(voxels, held.span());
         repeat_edges(held.span(), voxels.box);

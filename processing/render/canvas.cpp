@@ -101,8 +101,8 @@ Image Canvas::plane(std::size_t plane, const Camera& camera) const {
 }
 
 std::vector<Colour> Canvas::colours(const Camera& camera, ColourMap map, Limits window) const {
-    // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative
     const auto level = [](float share) {
+        // NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative
         return static_cast<std::uint8_t>(std::min(std::max(0.0F, share), 1.0F) * 255 + 0.5F);
     };
     std::array<Colour, 256> table{};

@@ -2,7 +2,8 @@
 
 usage: bench.py BIN_FOLDER [PART...]
 
-A part is kernels, replay, line-rate, paper-rate, serve, or the name of another script in this folder.
+A part is kernels, replay, line-rate, paper-rate, serve, or the name of another script in this folder, which
+its own parts may follow.
 """
 
 import json
@@ -23,6 +24,7 @@ from typing import Any
 import epics
 
 Summary = dict[str, Any]
+HELPERS = {"bench", "volume_peers"}
 MEMORY_FOLDER = "/dev/shm"
 LOOPBACK_ONLY = {"AUTO_ADDR_LIST": "NO", "ADDR_LIST": "127.0.0.1"}
 
@@ -252,8 +254,12 @@ def main() -> None:
         "paper-rate": lambda: bench.live({"960x960": 100, "960x92": 1000}, 300),
         "serve": bench.serve,
     }
-    for script in sorted(set(Path(__file__).parent.glob("*.py")) - {Path(__file__)}):
-        parts[script.stem] = partial(subprocess.check_call, [sys.executable, str(script), str(bench.programs)])
+    scripts = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.py")) if path.stem not in HELPERS}
+    own_parts: list[str] = []
+    if sys.argv[2:] and sys.argv[2] in scripts and not set(sys.argv[3:]) <= {*parts, *scripts}:
+        own_parts, sys.argv[3:] = sys.argv[3:], []
+    for name, script in scripts.items():
+        parts[name] = partial(subprocess.check_call, [sys.executable, script, bench.programs, *own_parts])
     run_chosen(parts)
 
 

@@ -1,6 +1,6 @@
 """Times each job through the command and through Python, on a small input and on one ten times as large.
 
-usage: interfaces.py BIN_FOLDER [camera] [laue] [planes] [volumes] [features]
+usage: interfaces.py BIN_FOLDER [camera] [patterns] [planes] [volumes] [images]
 """
 
 import importlib
@@ -48,7 +48,7 @@ def camera(fccd: Any, times: int) -> Iterator[Job]:
     yield "photons", ["run.h5"], {"out": "photons.h5"}
 
 
-def laue(fccd: Any, times: int) -> Iterator[Job]:
+def patterns(fccd: Any, times: int) -> Iterator[Job]:
     scan = {"scan": f"{3 * times}x5", "phase": "Cu"}
     fccd.laue_simulate(**scan, det=DETECTOR, out="scan")
     yield "laue index", ["scan"], scan | {"det": "scan/detector.det", "out": "laue.h5"}
@@ -79,7 +79,7 @@ def volumes(_: Any, times: int) -> Iterator[Job]:
     yield "volume render", ["stack.zarr"], {"out": "stack.png"}
 
 
-def features(_: Any, times: int) -> Iterator[Job]:
+def images(_: Any, times: int) -> Iterator[Job]:
     Path("images").mkdir()
     whole = (texture(300, 500 + 200 * times) // 16).astype(np.uint8)
     for number in range(200 * times):
@@ -119,7 +119,7 @@ def main() -> None:
     heading("Small input, then ten times as large", "Job", "Command, ms", "Python, ms", "Command, MiB")
     asked = [seconds_of(lambda: subprocess.check_output(bench.command("--help"))) for _ in range(11)]
     row("--help", f"{1000 * statistics.median(asked):.0f}", "", "")
-    for jobs in (camera, laue, planes, volumes, features):
+    for jobs in (camera, patterns, planes, volumes, images):
         if sys.argv[2:] and jobs.__name__ not in sys.argv[2:]:
             continue
         figures: dict[str, list[tuple[float, float, float]]] = {}

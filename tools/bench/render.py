@@ -1,6 +1,6 @@
 """Times fccd volume render, and the viewer on volumes.
 
-usage: render.py BIN_FOLDER [command] [viewer] [large]
+usage: render.py BIN_FOLDER [command] [window] [large]
 """
 
 import json
@@ -67,7 +67,7 @@ def viewer(bench: Bench, folder: str, names: list[str]) -> None:
 
 def main() -> None:
     bench = Bench(Path(sys.argv[1]))
-    chosen = sys.argv[2:] or ["command", "viewer", "large"]
+    chosen = sys.argv[2:] or ["command", "window", "large"]
     with tempfile.TemporaryDirectory(dir=bench.programs.parent) as folder:
         sides = [512] * (chosen != ["large"]) + [1536] * ("large" in chosen)
         for side in sides:
