@@ -41,7 +41,7 @@ private:
 /// Nothing can be added to a file that others follow, so each map is made now and gets its size at the end.
 void create_map(h5::Group& group, const MapInfo& info) {
     h5::Shape shape{0, 0};
-    h5::Shape largest(2, HighFive::DataSpace::UNLIMITED);
+    h5::Shape largest(2, std::size_t{HighFive::DataSpace::UNLIMITED});
     std::vector<hsize_t> chunk{16, 64};
     HighFive::DataType type = HighFive::create_datatype<float>();
     if (info.kind == MapInfo::Kind::colour) {

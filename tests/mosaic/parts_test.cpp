@@ -30,7 +30,8 @@ double plain_ncc(const Patch& first, const Patch& second, Index x, Index y) {
     double product = 0;
     Vector squares;
     for (const Vector& value : values) {
-        const auto [a, b] = value - mean;
+        const double a = value.x - mean.x;
+        const double b = value.y - mean.y;
         product += a * b;
         squares = squares + Vector{a * a, b * b};
     }

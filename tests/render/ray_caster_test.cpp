@@ -59,7 +59,7 @@ TEST_P(Rendering, TheMaximumAlongZIsTheProjection) {
     for (const Voxels& volume :
          {make_volume<std::uint16_t>(SampleType::u16, shape, [&](const Index3&) { return random(); }),
           make_volume<float>(SampleType::f32, shape,
-                             [&](const Index3&) { return -1.0 * (random() % 9999); })}) {
+                             [&](const Index3&) { return -static_cast<float>(random() % 9999); })}) {
         const Voxels floats{SampleType::f32, volume.view()};
         std::vector<float> projection(shape[1] * shape[2], -INFINITY);
         volume.box.for_each([&](const Index3& at) {
@@ -96,9 +96,9 @@ TEST_P(Rendering, NeitherBlocksNorThreadsChangeThePicture) {
             {61, 47, round < 2 ? 90.0 * round : 2 * angle(random), round < 2 ? 0 : angle(random), 1.4}};
         const Shading shading{round == 5, Transfer::ramp(ColourMap::viridis, {200, 900}, 0.05)};
         std::vector<Canvas> parts;
-        for (const Index3& cell : camera.front_to_back(whole.cells())) {
+        for (const Index3& place : camera.front_to_back(whole.cells())) {
             parts.push_back(
-                cast_rays({Box3::of_cell(cell, Brick::sides) & volume.box, volume.view()}, camera, shading));
+                cast_rays({Box3::of_cell(place, Brick::sides) & volume.box, volume.view()}, camera, shading));
         }
         while (parts.size() > 1) {
             const std::size_t first = random() % (parts.size() - 1);
