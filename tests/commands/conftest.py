@@ -6,7 +6,7 @@ from pathlib import Path
 import cin
 import pytest
 from beamline import Daemon, tool
-from harness import ROOT, Background, Run, fccd, write_capture
+from harness import ROOT, SANITIZED, Background, Run, fccd, write_capture
 
 
 @pytest.fixture(autouse=True)
@@ -18,6 +18,12 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
         job.process.wait()
     Background.started = ()
     shutil.rmtree(tmp_path)
+
+
+@pytest.fixture
+def _true_memory():
+    if SANITIZED:
+        pytest.skip("sanitizers take memory of their own")
 
 
 @pytest.fixture

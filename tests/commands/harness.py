@@ -16,6 +16,7 @@ import numpy as np
 
 ROOT = Path(__file__).parents[2]
 FCCD = os.environ.get("FCCD", str(ROOT / "build/bin/fccd"))
+SANITIZED = Path(FCCD).parents[1].name in ("build-asan", "build-tsan")
 STRIP = "--geometry 960x92 --dark dark.h5"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from harness import FCCD, fccd
+from harness import SANITIZED, fccd
 
 DET = "70,260,250,0.3,-0.2,0.3,512,512"
 READERS = {
@@ -30,7 +30,7 @@ READERS = {
 
 def cap_memory():
     # A sanitizer reserves terabytes.
-    if Path(FCCD).parents[1].name not in ("build-asan", "build-tsan"):
+    if not SANITIZED:
         resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 
 

@@ -109,6 +109,7 @@ def test_no_output_replaces_a_file_unasked_or_an_input_at_all():
     assert "flat.tif" in refusal("scan --flat flat.tif --out flat.tif --overwrite")
 
 
+@pytest.mark.usefixtures("_true_memory")
 def test_the_least_memory_that_is_accepted_holds():
     tile = np.rint(np.tile(TISSUE[:500, :500], (2, 2))).astype(np.uint16)
     tifffile.imwrite("tile.tif", tile)

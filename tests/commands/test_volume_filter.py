@@ -118,6 +118,7 @@ def test_each_channel_and_time_is_filtered_alone():
         np.testing.assert_array_equal(result, median(median(voxels.swapaxes(1, 2), (1, 1, 3, 3, 3)), (1, 1, 3, 3, 3)))
 
 
+@pytest.mark.usefixtures("_true_memory")
 def test_the_least_memory_that_is_accepted_holds():
     save("in.tif", np.tile(noise((8, 256, 256)) >> 12, (16, 3, 3)))
     words = "volume filter in.tif --op median,mean,maximum --type input --out out.zarr --memory"

@@ -130,9 +130,8 @@ def test_a_dry_run_counts_the_reads_of_a_real_one_and_memory_changes_no_pixel(st
 
 
 @pytest.mark.parametrize(("scheduler", "ranks"), [("odm", 1), ("odm", 2), ("sm", 1), ("atsp", 2)])
+@pytest.mark.usefixtures("_true_memory")
 def test_no_rank_holds_more_than_its_memory(scheduler, ranks):
-    if "asan" in FCCD or "tsan" in FCCD:
-        pytest.skip("sanitizers take memory of their own")
     tifffile.imwrite("in.tif", np.tile(noise((500, 8000)), (16, 1)))
     turned((8000, 8000))
     words = f"{WARP} --out out.tif --compression none --scheduler {scheduler} --ranks {ranks}"
