@@ -123,6 +123,9 @@ std::string plugin_description(const std::string& prefix) {
             ca_array_get(DBR_CHAR, text.size(), id, text.data());
             ca_pend_io(patience_s);
         }
+        if (id != nullptr) {
+            ca_clear_channel(id);
+        }
         ca_context_destroy();
         return text.substr(0, text.find('\0'));
     };

@@ -75,9 +75,15 @@ void load_settings_file(const std::filesystem::path& path, Settings& settings) {
     if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) {
         throw InputError{"the settings file {} does not exist, or is not a file", path.string()};
     }
+    const std::string text = read_file(path, std::size_t{1} << 20U);
+    // The parser limits how deeply values nest, but not dotted keys.
+    if (constexpr int most_dots = 5000; std::ranges::count(text, '.') > most_dots) {
+        throw InputError{"{} has over {} dots, so it is no settings file. Check the name", path.string(),
+                         most_dots};
+    }
     toml::table root;
     try {
-        root = toml::parse_file(path.string());
+        root = toml::parse(text, path.string());
     } catch (const toml::parse_error& error) {
         throw InputError{
             R"({}, line {}: {}. The file must be TOML in UTF-8, with lines such as: geometry = "960x960")",
