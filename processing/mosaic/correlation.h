@@ -36,11 +36,13 @@ struct OverlapSums {
 /// `least_pixels`, or is flat. The values should be near 0 on average. Thread-safe.
 [[nodiscard]] Patch correlate(const Patch& first, const Patch& second, const Box& shifts, Index least_pixels);
 
-/// The same for stacks of planes with one box each. It gives a map for each z shift from `least_z` on, at which
-/// plane i of `second` lies on plane i + z of `first`.
-[[nodiscard]] std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch> second, const Box& shifts,
-                                           Index least_z, Index z_shifts, Index least_pixels);
+/// The same for stacks of planes with one box each. It gives a map for each z shift from `least_z` on, at
+/// which plane i of `second` lies on plane i + z of `first`.
+[[nodiscard]] std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch> second,
+                                           const Box& shifts, Index least_z, Index z_shifts,
+                                           Index least_pixels);
 /// The most memory that this takes beside the stacks.
-[[nodiscard]] std::size_t correlation_bytes(const Box& first, const Box& second, const Box& shifts, Index planes, Index z_shifts);
+[[nodiscard]] std::size_t correlation_bytes(const Box& first, const Box& second, const Box& shifts,
+                                            Index planes, Index z_shifts);
 
 }  // namespace fccd::mosaic

@@ -84,7 +84,8 @@ private:
 
 }  // namespace
 
-Report::Report(const fs::path& mosaic, bool overwrite, bool volumes) : overwrite_{overwrite}, volumes_{volumes} {
+Report::Report(const fs::path& mosaic, bool overwrite, bool volumes)
+    : overwrite_{overwrite}, volumes_{volumes} {
     fs::path stem = mosaic.has_filename() ? mosaic : mosaic.parent_path();
     stem.replace_extension();
     if (lower_case(stem.extension().string()) == ".ome") {
@@ -123,12 +124,14 @@ void Report::write_tile_list(const TileSet& set, const Placement& placement) con
 }
 
 void Report::write_seam_table(std::span<const std::string> names, const Placement& placement) const {
-    std::string seams = std::format("first,second,dx,dy,{}score,residual_px,verdict\n", volumes_ ? "dz," : "");
+    std::string seams =
+        std::format("first,second,dx,dy,{}score,residual_px,verdict\n", volumes_ ? "dz," : "");
     for (const Seam& seam : placement.seams) {
         const std::string_view used = seam.pinned ? "pinned" : "kept";
         const Vector& shift = seam.match.shift;
-        seams += std::format("{},{},{},{},{}{},{},{}\n", csv_cell(names[seam.first]), csv_cell(names[seam.second]),
-                             cell(shift.x), cell(shift.y), volumes_ ? cell(shift.z) + ',' : "", cell(seam.match.score),
+        seams += std::format("{},{},{},{},{}{},{},{}\n", csv_cell(names[seam.first]),
+                             csv_cell(names[seam.second]), cell(shift.x), cell(shift.y),
+                             volumes_ ? cell(shift.z) + ',' : "", cell(seam.match.score),
                              cell(seam.residual_px), csv_cell(seam.kept() ? used : seam.rejection));
     }
     write_text(paths_[seam_table], seams, overwrite_);
@@ -156,10 +159,12 @@ std::size_t warn_of_predictions(const TileSet& set, const Placement& placement) 
     }
     const std::size_t groups = std::ranges::max(placement.groups);
     if (!predicted.empty() && groups > 0) {
-        log::warning("these tiles match no neighbour, so their positions are only predicted: {}", some_of(predicted));
+        log::warning("these tiles match no neighbour, so their positions are only predicted: {}",
+                     some_of(predicted));
     }
     if (groups > 1) {
-        log::warning("the measured tiles form {} groups, between which the shifts are only predicted", groups);
+        log::warning("the measured tiles form {} groups, between which the shifts are only predicted",
+                     groups);
     }
     return predicted.size();
 }

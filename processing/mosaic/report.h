@@ -28,7 +28,8 @@ private:
     bool volumes_;
 };
 
-/// Warns of tiles, and of groups of them, whose positions are only predicted. Returns how many such tiles there are.
+/// Warns of tiles, and of groups of them, whose positions are only predicted. Returns how many such tiles
+/// there are.
 std::size_t warn_of_predictions(const TileSet& set, const Placement& placement);
 
 }  // namespace fccd::mosaic

@@ -44,7 +44,9 @@ public:
         } else if (words.size() == 2 && words[0] == "multiseries") {
             multiseries_ = words[1] == "true";
         } else {
-            throw file_.error_at(line, std::format("expected 'dim = {}', or a tile as in 'tile_01.tif; ; (460.5, 0.0{})'", volumes_ ? 3 : 2, volumes_ ? ", 0.0" : ""));
+            throw file_.error_at(
+                line, std::format("expected 'dim = {}', or a tile as in 'tile_01.tif; ; (460.5, 0.0{})'",
+                                  volumes_ ? 3 : 2, volumes_ ? ", 0.0" : ""));
         }
     }
 
@@ -53,7 +55,8 @@ public:
 private:
     void take_tile(std::string_view line) {
         if (dimensions_ == 0) {
-            throw file_.error_at(line, std::format("the line 'dim = {}' must come before the tiles", volumes_ ? 3 : 2));
+            throw file_.error_at(
+                line, std::format("the line 'dim = {}' must come before the tiles", volumes_ ? 3 : 2));
         }
         const std::vector<std::string_view> fields = fields_of(line, ';');
         const std::vector<double> place =
@@ -64,8 +67,9 @@ private:
                                              dimensions_ == 2 ? "X, Y" : "X, Y, Z"));
         }
         if (dimensions_ == 3 && !volumes_ && z_.value_or(place[2]) != place[2]) {
-            throw file_.error_at(
-                line, "this tile is at another z than the first. A mosaic's tiles share their z planes, so use fccd volume align");
+            throw file_.error_at(line,
+                                 "this tile is at another z than the first. A mosaic's tiles share their z "
+                                 "planes, so use fccd volume align");
         }
         z_ = place.back();
         const auto series = multiseries_ ? parse_number<std::size_t>(fields[1]) : std::nullopt;
@@ -76,7 +80,9 @@ private:
         if (!seen_.emplace(fields[0], series).second) {
             throw file_.error_at(line, std::format("{} is listed twice", fields[0]));
         }
-        tiles.push_back({std::string{fields[0]}, series, {place[0], place[1], volumes_ && dimensions_ == 3 ? place[2] : 0}});
+        tiles.push_back({std::string{fields[0]},
+                         series,
+                         {place[0], place[1], volumes_ && dimensions_ == 3 ? place[2] : 0}});
     }
 
     const TextFile& file_;
@@ -105,10 +111,12 @@ std::vector<ListedTile> parse_tile_list(const TextFile& file, bool volumes) {
 std::string format_tile_list(std::span<const ListedTile> tiles, bool volumes) {
     const bool multiseries =
         std::ranges::any_of(tiles, [](const ListedTile& tile) { return tile.series.has_value(); });
-    std::string text = std::format("dim = {}\n{}\n", volumes ? 3 : 2, multiseries ? "multiseries = true\n" : "");
+    std::string text =
+        std::format("dim = {}\n{}\n", volumes ? 3 : 2, multiseries ? "multiseries = true\n" : "");
     for (const auto& [file, series, position] : tiles) {
         text += std::format("{}{}; {}; ({:.3f}, {:.3f}{})\n", file.starts_with('#') ? "./" : "", file,
-                            multiseries ? std::to_string(series.value_or(0)) : "", position.x, position.y, volumes ? std::format(", {:.3f}", position.z) : "");
+                            multiseries ? std::to_string(series.value_or(0)) : "", position.x, position.y,
+                            volumes ? std::format(", {:.3f}", position.z) : "");
     }
     return text;
 }

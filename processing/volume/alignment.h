@@ -21,7 +21,8 @@ struct Alignment {
     std::vector<std::filesystem::path> files{};
 };
 
-/// Registers and fuses the stacks of a tile list, with the settings of `volume align`. For all ranks together.
+/// Registers and fuses the stacks of a tile list, with the settings of `volume align`. For all ranks
+/// together.
 Alignment align_volumes(Team& team, const Settings& settings, const std::filesystem::path& list);
 
 }  // namespace fccd::volume

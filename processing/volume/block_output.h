@@ -15,13 +15,17 @@ struct Written {
     std::uint64_t stored_bytes = 0;
 };
 
-/// From the settings, for a volume. Throws InputError if they do not fit, or if this rank `writes` and the name is taken.
+/// From the settings, for a volume. Throws InputError if they do not fit, or if this rank `writes` and the
+/// name is taken.
 [[nodiscard]] OutputOptions output_options(const Settings& settings, bool writes);
 
 /// Plans the blocks within "memory", in whole chunks of the output, and as "block" says if it is given.
-[[nodiscard]] BlockPlan plan_for_output(BlockNeeds needs, const PyramidPlan& output, const Settings& settings, const Team& team);
+[[nodiscard]] BlockPlan plan_for_output(BlockNeeds needs, const PyramidPlan& output, const Settings& settings,
+                                        const Team& team);
 
-/// Runs the graph, whose `blocks` cover each stack of the output in turn, and writes them whole or not at all.
-Written write_blocks(Team& team, std::string_view doing, TaskGraph& graph, Tasks<Block> blocks, const BlockPlan& plan, PyramidPlan output);
+/// Runs the graph, whose `blocks` cover each stack of the output in turn, and writes them whole or not at
+/// all.
+Written write_blocks(Team& team, std::string_view doing, TaskGraph& graph, Tasks<Block> blocks,
+                     const BlockPlan& plan, PyramidPlan output);
 
 }  // namespace fccd::volume

@@ -20,12 +20,14 @@ struct Sweep {
         if (output_box(block).empty()) {
             return {};
         }
-        const bool as_it_is = last != nullptr && last->voxels.box == input_box(block) && pass.input_type(given) == given;
+        const bool as_it_is =
+            last != nullptr && last->voxels.box == input_box(block) && pass.input_type(given) == given;
         const Voxels padded = as_it_is ? last->voxels : Voxels{pass.input_type(given), input_box(block)};
         if (!as_it_is) {
             fill(padded.span());
         }
-        Block result{{pass.output_type(given), output_box(block)}, last != nullptr ? last->kept : std::vector<Voxels>{}};
+        Block result{{pass.output_type(given), output_box(block)},
+                     last != nullptr ? last->kept : std::vector<Voxels>{}};
         result.kept.push_back(last != nullptr ? last->voxels : padded);
         pass.run(padded.view(), result.voxels.span(), result.kept);
         return result;
@@ -62,8 +64,10 @@ Box3 ChainInput::needed_by(const Chain& chain, std::size_t first) const {
 Tasks<Block> add_chain(TaskGraph& graph, const ChainInput& input, const Chain& chain, const BlockPlan& plan) {
     const BlockGrid& grid = plan.grid;
     const auto sweep_of = [&](std::size_t pass) {
-        return Sweep{*chain[pass], grid, output_type({chain.begin(), chain.begin() + static_cast<std::ptrdiff_t>(pass)}, input.type),
-                     input.needed_by(chain, pass + 1)};
+        return Sweep{
+            *chain[pass], grid,
+            output_type({chain.begin(), chain.begin() + static_cast<std::ptrdiff_t>(pass)}, input.type),
+            input.needed_by(chain, pass + 1)};
     };
     const auto first = input.reads_any_box && !chain.empty() ? std::optional{sweep_of(0)} : std::nullopt;
     const auto read = [&input, &grid, first, needed = input.needed_by(chain)](std::size_t block) {
@@ -85,7 +89,8 @@ Tasks<Block> add_chain(TaskGraph& graph, const ChainInput& input, const Chain& c
 std::size_t widest_sample_bytes(const Chain& chain, SampleType type) {
     std::size_t widest = sample_bytes(type);
     for (const auto& pass : chain) {
-        widest = std::max({widest, sample_bytes(pass->input_type(type)), sample_bytes(pass->output_type(type))});
+        widest =
+            std::max({widest, sample_bytes(pass->input_type(type)), sample_bytes(pass->output_type(type))});
         type = pass->output_type(type);
     }
     return widest;

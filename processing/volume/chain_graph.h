@@ -28,9 +28,11 @@ struct ChainInput {
     [[nodiscard]] Box3 needed_by(const Chain& chain, std::size_t first = 0) const;
 };
 
-/// Adds the tasks that read the blocks of `input.needed_by(chain)`, stack after stack, and take them through the
-/// passes. What comes out is each block's part of the region, which may be empty. The arguments must outlive the graph.
-[[nodiscard]] Tasks<Block> add_chain(TaskGraph& graph, const ChainInput& input, const Chain& chain, const BlockPlan& plan);
+/// Adds the tasks that read the blocks of `input.needed_by(chain)`, stack after stack, and take them through
+/// the passes. What comes out is each block's part of the region, which may be empty. The arguments must
+/// outlive the graph.
+[[nodiscard]] Tasks<Block> add_chain(TaskGraph& graph, const ChainInput& input, const Chain& chain,
+                                     const BlockPlan& plan);
 
 /// The widest of the samples on their way through the chain.
 [[nodiscard]] std::size_t widest_sample_bytes(const Chain& chain, SampleType type);

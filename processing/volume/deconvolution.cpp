@@ -4,7 +4,8 @@
 #include "processing/volume/blur.h"
 #include "processing/volume/filters.h"
 
-// Each iteration is x <- x * (flip(h) * (y / (h * x))), as two passes. A block keeps y, and x between the two.
+// Each iteration is x <- x * (flip(h) * (y / (h * x))), as two passes. A block keeps y, and x between the
+// two.
 
 namespace fccd::volume {
 namespace {
@@ -17,7 +18,8 @@ public:
 
     void apply(const VoxelView& input, const VoxelSpan& output) const override {
         copy_voxels(input, output);
-        combine_into(output, output, [](float value, float /*same*/) { return value > 0 && value < INFINITY ? value : 0; });
+        combine_into(output, output,
+                     [](float value, float /*same*/) { return value > 0 && value < INFINITY ? value : 0; });
     }
 };
 
@@ -35,12 +37,16 @@ public:
     [[nodiscard]] Index3 reach() const override { return blur_.reach; }
     [[nodiscard]] Index3 grain() const override { return blur_.grain; }
     [[nodiscard]] SampleType output_type(SampleType /*given*/) const override { return SampleType::f32; }
-    [[nodiscard]] std::pair<std::size_t, std::size_t> scratch() const override { return {2, blur_.scratch_bytes}; }
+    [[nodiscard]] std::pair<std::size_t, std::size_t> scratch() const override {
+        return {2, blur_.scratch_bytes};
+    }
 
     void run(const VoxelView& input, const VoxelSpan& output, std::vector<Voxels>& kept) const override {
         blur_.apply(input, output);
         if (step_ == Step::compare) {
-            combine_into(output, kept.at(0).view(), [](float blurred, float seen) { return seen / (blurred > 1e-12F ? blurred : 1e-12F); });
+            combine_into(output, kept.at(0).view(), [](float blurred, float seen) {
+                return seen / (blurred > 1e-12F ? blurred : 1e-12F);
+            });
             return;
         }
         if (step_ == Step::correct) {
@@ -57,7 +63,8 @@ private:
 
 Chain iterate(const Blur& forward, const Blur& backward, std::size_t iterations) {
     using enum HalfIteration::Step;
-    Chain chain{std::make_shared<Counts>(), std::make_shared<HalfIteration>(start, backward, iterations <= 1)};
+    Chain chain{std::make_shared<Counts>(),
+                std::make_shared<HalfIteration>(start, backward, iterations <= 1)};
     for (std::size_t i = 2; i <= iterations; ++i) {
         chain.push_back(std::make_shared<HalfIteration>(compare, forward, false));
         chain.push_back(std::make_shared<HalfIteration>(correct, backward, i == iterations));

@@ -17,14 +17,17 @@ public:
 /// A separable sum, which is then sharpened by `amount` unless that is empty.
 class Smoothing : public FloatFilter {
 public:
-    explicit Smoothing(AxisWeights weights, std::optional<float> amount = {}) : weights_{std::move(weights)}, amount_{amount} {}
+    explicit Smoothing(AxisWeights weights, std::optional<float> amount = {})
+        : weights_{std::move(weights)}, amount_{amount} {}
 
     [[nodiscard]] Index3 reach() const override { return reach_of(weights_); }
 
     void apply(const VoxelView& input, const VoxelSpan& output) const override {
         apply_separably(weighted_sum_kernel(), weights_, input, output);
         if (amount_) {
-            combine_into(output, input, [amount = *amount_](float smooth, float own) { return own + amount * (own - smooth); });
+            combine_into(output, input, [amount = *amount_](float smooth, float own) {
+                return own + amount * (own - smooth);
+            });
         }
     }
 
@@ -39,20 +42,23 @@ public:
 
     /// Plane by plane, so that the three slopes stay in the cache.
     void apply(const VoxelView& input, const VoxelSpan& output) const override {
-        Voxels slope{SampleType::f32, {output.box.low, {output.box.low[0] + 1, output.box.high[1], output.box.high[2]}}};
+        Voxels slope{SampleType::f32,
+                     {output.box.low, {output.box.low[0] + 1, output.box.high[1], output.box.high[2]}}};
         for (; slope.box.low[0] < output.box.high[0]; slope.box = slope.box.moved({1, 0, 0})) {
             const VoxelSpan plane = output.part(slope.box);
             differentiate(0, input, plane);
             differentiate(1, input, slope.span());
             combine_into(plane, slope.view(), [](float z, float y) { return z * z + y * y; });
             differentiate(2, input, slope.span());
-            combine_into(plane, slope.view(), [](float squares, float x) { return std::sqrt(squares + x * x); });
+            combine_into(plane, slope.view(),
+                         [](float squares, float x) { return std::sqrt(squares + x * x); });
         }
     }
 
 private:
     static void differentiate(std::size_t axis, const VoxelView& input, const VoxelSpan& output) {
-        const AxisWeights weights = per_axis([&](auto i) { return i == axis ? std::vector<float>{-1, 0, 1} : std::vector<float>{1, 2, 1}; });
+        const AxisWeights weights = per_axis(
+            [&](auto i) { return i == axis ? std::vector<float>{-1, 0, 1} : std::vector<float>{1, 2, 1}; });
         apply_separably(weighted_sum_kernel(), weights, input, output);
     }
 };
@@ -76,7 +82,8 @@ Chain gaussian(const Sigmas& sigma) {
 }
 
 Chain sharpen(const Sigmas& sigma, double amount) {
-    return {std::make_shared<Smoothing>(gaussian_weights(sigma, gaussian_radius(sigma)), static_cast<float>(amount))};
+    return {std::make_shared<Smoothing>(gaussian_weights(sigma, gaussian_radius(sigma)),
+                                        static_cast<float>(amount))};
 }
 
 Chain edge() {

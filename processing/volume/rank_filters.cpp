@@ -20,7 +20,8 @@ void recode_as(const VoxelView& from, const VoxelSpan& to, bool back) {
 }
 
 void recode(const VoxelView& from, const VoxelSpan& to, bool back) {
-    constexpr std::array by_size{recode_as<std::uint8_t>, recode_as<std::uint16_t>, recode_as<std::uint32_t>, recode_as<std::uint64_t>};
+    constexpr std::array by_size{recode_as<std::uint8_t>, recode_as<std::uint16_t>, recode_as<std::uint32_t>,
+                                 recode_as<std::uint64_t>};
     by_size.at(std::countr_zero(sample_bytes(from.type)))(from, to, back);
 }
 
@@ -31,7 +32,8 @@ public:
     [[nodiscard]] Index3 reach() const override { return negated(window_.low); }
     [[nodiscard]] SampleType output_type(SampleType given) const override { return given; }
     [[nodiscard]] SampleType input_type(SampleType given) const override {
-        const bool too_many_to_count = rank_ == Rank::median && sample_bytes(given) == 1 && window_.voxels() > 255;
+        const bool too_many_to_count =
+            rank_ == Rank::median && sample_bytes(given) == 1 && window_.voxels() > 255;
         return too_many_to_count ? SampleType::i16 : given;
     }
 
@@ -57,7 +59,9 @@ private:
         }
         const bool of_27 = reach() == Index3{1, 1, 1};
         std::vector<Tap> taps;
-        window_.grown({0, 0, of_27 ? -1 : 0}).for_each([&](const Index3& offset) { taps.push_back(tap_at(input, offset, 1)); });
+        window_.grown({0, 0, of_27 ? -1 : 0}).for_each([&](const Index3& offset) {
+            taps.push_back(tap_at(input, offset, 1));
+        });
         apply_taps(rank_kernel(of_27 ? Rank::median_of_27 : rank_, input.sample_stride), taps, input, output);
     }
 

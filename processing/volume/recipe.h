@@ -10,9 +10,9 @@
 
 namespace fccd::volume {
 
-/// The steps of "op", with "radius", "sigma", "amount", "iterations" and "psf". Their sizes are in voxels of the
-/// largest level, and are scaled to a level with that `scale`. The `extra` filters take the places of the steps
-/// that are called "custom", and the rest of them come last.
+/// The steps of "op", with "radius", "sigma", "amount", "iterations" and "psf". Their sizes are in voxels of
+/// the largest level, and are scaled to a level with that `scale`. The `extra` filters take the places of the
+/// steps that are called "custom", and the rest of them come last.
 [[nodiscard]] Chain chain_from(const Settings& settings, const std::array<double, 3>& scale = {1, 1, 1},
                                const Chain& extra = {});
 

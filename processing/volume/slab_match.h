@@ -19,8 +19,10 @@ struct Slab {
     [[nodiscard]] std::size_t bytes(std::size_t sample_bytes) const;
 };
 
-/// Cuts the nominal overlap, which must not be empty, into slabs of about `planes`, and widens them by the radius.
-[[nodiscard]] std::vector<Slab> slabs_of(const Box3& first, const Box3& second, const Index3& nominal, const Index3& radius, std::ptrdiff_t planes);
+/// Cuts the nominal overlap, which must not be empty, into slabs of about `planes`, and widens them by the
+/// radius.
+[[nodiscard]] std::vector<Slab> slabs_of(const Box3& first, const Box3& second, const Index3& nominal,
+                                         const Index3& radius, std::ptrdiff_t planes);
 
 struct SlabMatch {
     mosaic::Match match{};

@@ -18,7 +18,8 @@ using AxisWeights = std::array<std::vector<float>, 3>;
 [[nodiscard]] Index3 reach_of(const AxisWeights& weights);
 
 /// Runs the kernel along one axis after another.
-void apply_separably(RowKernel kernel, const AxisWeights& weights, const VoxelView& input, const VoxelSpan& output);
+void apply_separably(RowKernel kernel, const AxisWeights& weights, const VoxelView& input,
+                     const VoxelSpan& output);
 
 [[nodiscard]] Tap tap_at(const VoxelView& input, const Index3& offset, float weight);
 void apply_taps(RowKernel kernel, std::span<const Tap> taps, const VoxelView& input, const VoxelSpan& output);

@@ -40,9 +40,11 @@ public:
 /// Whichever it is.
 [[nodiscard]] std::unique_ptr<ChunkSource> open_image(const std::filesystem::path& path);
 /// Its last axes are z, y and x. An empty name takes the file's only dataset of three axes or more.
-[[nodiscard]] std::unique_ptr<ChunkSource> open_hdf5(const std::filesystem::path& path, const std::string& dataset);
+[[nodiscard]] std::unique_ptr<ChunkSource> open_hdf5(const std::filesystem::path& path,
+                                                     const std::string& dataset);
 /// Any of those, or a folder with a TIFF file for each z.
-[[nodiscard]] std::unique_ptr<ChunkSource> open_volume(const std::filesystem::path& path, const std::string& dataset = "");
+[[nodiscard]] std::unique_ptr<ChunkSource> open_volume(const std::filesystem::path& path,
+                                                       const std::string& dataset = "");
 
 [[nodiscard]] bool is_hdf5(const std::filesystem::path& path);
 [[nodiscard]] bool is_zarr(const std::filesystem::path& path);

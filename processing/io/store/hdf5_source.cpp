@@ -16,15 +16,18 @@ std::mutex library;
 
 std::vector<std::string> datasets_in(const h5::File& file, int least_axes) {
     std::vector<std::string> names;
-    h5::check(H5Ovisit3(file.getId(), H5_INDEX_NAME, H5_ITER_INC,
-                        [](hid_t /*root*/, const char* name, const H5O_info2_t* about, void* found) {
-                            if (about->type == H5O_TYPE_DATASET) {
-                                static_cast<std::vector<std::string>*>(found)->push_back(std::string{"/"} + name);
-                            }
-                            return 0;
-                        },
-                        &names, H5O_INFO_BASIC));
-    std::erase_if(names, [&](const std::string& name) { return std::ssize(file.getDataSet(name).getDimensions()) < least_axes; });
+    h5::check(H5Ovisit3(
+        file.getId(), H5_INDEX_NAME, H5_ITER_INC,
+        [](hid_t /*root*/, const char* name, const H5O_info2_t* about, void* found) {
+            if (about->type == H5O_TYPE_DATASET) {
+                static_cast<std::vector<std::string>*>(found)->push_back(std::string{"/"} + name);
+            }
+            return 0;
+        },
+        &names, H5O_INFO_BASIC));
+    std::erase_if(names, [&](const std::string& name) {
+        return std::ssize(file.getDataSet(name).getDimensions()) < least_axes;
+    });
     return names;
 }
 
@@ -47,21 +50,26 @@ h5::DataSet find_dataset(const fs::path& path, const std::string& name) {
 
 /// In the order of SampleType.
 std::array<hid_t, 10> native_types() {
-    return {H5T_NATIVE_UINT8, H5T_NATIVE_INT8, H5T_NATIVE_UINT16, H5T_NATIVE_INT16, H5T_NATIVE_UINT32,
-            H5T_NATIVE_INT32, H5T_NATIVE_UINT64, H5T_NATIVE_INT64, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
+    return {H5T_NATIVE_UINT8, H5T_NATIVE_INT8,   H5T_NATIVE_UINT16, H5T_NATIVE_INT16, H5T_NATIVE_UINT32,
+            H5T_NATIVE_INT32, H5T_NATIVE_UINT64, H5T_NATIVE_INT64,  H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};
 }
 
 class Hdf5Source : public ChunkSource {
 public:
-    Hdf5Source(const fs::path& path, const std::string& name) : path_{path}, dataset_{std::make_unique<h5::DataSet>(find_dataset(path, name))} {
+    Hdf5Source(const fs::path& path, const std::string& name)
+        : path_{path}, dataset_{std::make_unique<h5::DataSet>(find_dataset(path, name))} {
         const h5::Shape shape = dataset_->getDimensions();
         const HighFive::DataType type = dataset_->getDataType();
         const bool real = type.getClass() == HighFive::DataTypeClass::Float;
-        if (shape.size() < 2 || shape.size() > 5 || (!real && type.getClass() != HighFive::DataTypeClass::Integer) ||
+        if (shape.size() < 2 || shape.size() > 5 ||
+            (!real && type.getClass() != HighFive::DataTypeClass::Integer) ||
             !std::has_single_bit(type.getSize()) || type.getSize() > 8) {
-            throw InputError{"{} of {} must hold numbers along two to five axes. Choose another with --dataset", dataset_->getPath(), path.string()};
+            throw InputError{
+                "{} of {} must hold numbers along two to five axes. Choose another with --dataset",
+                dataset_->getPath(), path.string()};
         }
-        const auto integer = static_cast<SampleType>(2 * std::countr_zero(type.getSize()) + (!real && H5Tget_sign(type.getId()) == H5T_SGN_2 ? 1 : 0));
+        const auto integer = static_cast<SampleType>(
+            2 * std::countr_zero(type.getSize()) + (!real && H5Tget_sign(type.getId()) == H5T_SGN_2 ? 1 : 0));
         const SampleType as_real = type.getSize() == 8 ? SampleType::f64 : SampleType::f32;
         layout.type = real ? as_real : integer;
         axes_ = std::span{zarr::axes}.last(shape.size());
@@ -70,7 +78,8 @@ public:
         std::vector<hsize_t> chunk(shape.size(), 1);
         reads_any_box = H5Pget_layout(properties.getId()) != H5D_CHUNKED;
         if (reads_any_box) {
-            std::ranges::transform(std::span{shape}.last(2), chunk.end() - 2, [](std::size_t side) { return std::min<hsize_t>(side, 512); });
+            std::ranges::transform(std::span{shape}.last(2), chunk.end() - 2,
+                                   [](std::size_t side) { return std::min<hsize_t>(side, 512); });
         } else {
             h5::check(H5Pget_chunk(properties.getId(), static_cast<int>(chunk.size()), chunk.data()));
         }
@@ -99,7 +108,8 @@ public:
 
     void read(const ChunkId& id, std::span<std::byte> samples) override {
         const Extent& size = levels.front().chunk;
-        read_slab(Extent::of(id.place.t * size.t, id.place.c * size.c, levels.front().box_of(id.place).low), size, samples.data());
+        read_slab(Extent::of(id.place.t * size.t, id.place.c * size.c, levels.front().box_of(id.place).low),
+                  size, samples.data());
     }
 
     void read_box(const StackId& stack, const VoxelSpan& into) override {
@@ -124,8 +134,13 @@ private:
         if (H5Dread(dataset_->getId(), native_types().at(std::to_underlying(layout.type)),
                     part_of(HighFive::DataSpace{room}, h5::Shape(room.size())).getId(),
                     part_of(dataset_->getSpace(), start).getId(), H5P_DEFAULT, samples) < 0) {
-            throw InputError{"{} of {} is damaged at z {}, y {}, x {}, or has a compression other than gzip and Blosc",
-                             dataset_->getPath(), path_.string(), first.z, first.y, first.x};
+            throw InputError{
+                "{} of {} is damaged at z {}, y {}, x {}, or has a compression other than gzip and Blosc",
+                dataset_->getPath(),
+                path_.string(),
+                first.z,
+                first.y,
+                first.x};
         }
     }
 

@@ -81,12 +81,13 @@ private:
     std::map<std::uint16_t, Field> fields_;
 };
 
-/// Tiles go into the file as they come, and the directories after them. libtiff takes only one plane's tiles at
-/// a time, so with it all the others would be written twice.
+/// Tiles go into the file as they come, and the directories after them. libtiff takes only one plane's tiles
+/// at a time, so with it all the others would be written twice.
 class TiffContainer : public Container {
 public:
     explicit TiffContainer(const PyramidPlan& plan)
-        : plan_{plan}, output_{plan.options.path, plan.options.overwrite},
+        : plan_{plan},
+          output_{plan.options.path, plan.options.overwrite},
           descriptor_{::open(output_.working_path().c_str(), O_WRONLY | O_CLOEXEC)} {
         require(descriptor_ >= 0);
         for (const Level& level : plan.levels) {
@@ -104,7 +105,8 @@ public:
         sizes_[id.level].at(tile) = packed.size();
         // The disk starts on it now, so that `finish` has little to wait for.
         if (const std::uint64_t unsent = end_ - sent_; unsent >= 4 * mebibyte) {
-            ::sync_file_range(descriptor_, static_cast<off_t>(sent_), static_cast<off_t>(unsent / 4096 * 4096), SYNC_FILE_RANGE_WRITE);
+            ::sync_file_range(descriptor_, static_cast<off_t>(sent_),
+                              static_cast<off_t>(unsent / 4096 * 4096), SYNC_FILE_RANGE_WRITE);
             sent_ += unsent / 4096 * 4096;
         }
     }
@@ -144,7 +146,8 @@ private:
 
     void write_at(std::uint64_t offset, std::span<const std::byte> bytes) const {
         for (std::size_t done = 0; done < bytes.size();) {
-            const ssize_t written = ::pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+            const ssize_t written =
+                ::pwrite(descriptor_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
             require(written > 0);
             done += written;
         }
@@ -162,24 +165,27 @@ private:
         using Values = std::initializer_list<std::pair<std::uint16_t, std::size_t>>;
         Directory directory;
         for (const auto& [tag, value] : Values{{TIFFTAG_SUBFILETYPE, index > 0 ? FILETYPE_REDUCEDIMAGE : 0},
-                 {TIFFTAG_IMAGEWIDTH, level.shape.x},
-                 {TIFFTAG_IMAGELENGTH, level.shape.y},
-                 {TIFFTAG_TILEWIDTH, level.chunk.x},
-                 {TIFFTAG_TILELENGTH, level.chunk.y}}) {
+                                               {TIFFTAG_IMAGEWIDTH, level.shape.x},
+                                               {TIFFTAG_IMAGELENGTH, level.shape.y},
+                                               {TIFFTAG_TILEWIDTH, level.chunk.x},
+                                               {TIFFTAG_TILELENGTH, level.chunk.y}}) {
             directory.set<std::uint32_t>(tag, TIFF_LONG, std::array{static_cast<std::uint32_t>(value)});
         }
-        for (const auto& [tag, value] : Values{{TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(type)},
-                 {TIFFTAG_SAMPLEFORMAT, type >= SampleType::f32 ? SAMPLEFORMAT_IEEEFP : integer_format},
-                 {TIFFTAG_SAMPLESPERPIXEL, 1},
-                 {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK},
-                 {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
-                 {TIFFTAG_COMPRESSION,
-                  plan_.codec == Codec::zlib ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE}}) {
+        for (const auto& [tag, value] :
+             Values{{TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(type)},
+                    {TIFFTAG_SAMPLEFORMAT, type >= SampleType::f32 ? SAMPLEFORMAT_IEEEFP : integer_format},
+                    {TIFFTAG_SAMPLESPERPIXEL, 1},
+                    {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK},
+                    {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+                    {TIFFTAG_COMPRESSION,
+                     plan_.codec == Codec::zlib ? COMPRESSION_ADOBE_DEFLATE : COMPRESSION_NONE}}) {
             directory.set<std::uint16_t>(tag, TIFF_SHORT, std::array{static_cast<std::uint16_t>(value)});
         }
         const std::size_t tiles = level.grid().x * level.grid().y;
-        directory.set(TIFFTAG_TILEOFFSETS, TIFF_LONG8, std::span{offsets_[index]}.subspan(plane * tiles, tiles));
-        directory.set(TIFFTAG_TILEBYTECOUNTS, TIFF_LONG8, std::span{sizes_[index]}.subspan(plane * tiles, tiles));
+        directory.set(TIFFTAG_TILEOFFSETS, TIFF_LONG8,
+                      std::span{offsets_[index]}.subspan(plane * tiles, tiles));
+        directory.set(TIFFTAG_TILEBYTECOUNTS, TIFF_LONG8,
+                      std::span{sizes_[index]}.subspan(plane * tiles, tiles));
         return directory;
     }
 

@@ -187,7 +187,8 @@ std::vector<TiffSeries> describe_tiff(const fs::path& path) {
 }
 
 std::size_t own_series(std::span<const TiffSeries> images, const fs::path& file) {
-    const auto own = std::ranges::find(images, file, [](const TiffSeries& image) { return image.planes.front().file; });
+    const auto own =
+        std::ranges::find(images, file, [](const TiffSeries& image) { return image.planes.front().file; });
     return own == images.end() ? 0 : own - images.begin();
 }
 

@@ -38,8 +38,11 @@ void require_one_series(std::span<const fs::path> files) {
         }
         steps = i == 1 ? step : steps;
         if (text != last_text || step != steps) {
-            throw InputError{"the planes in {} are not one evenly numbered series: {} follows {}. Check that none is missing, and give each channel a folder of its own",
-                             files[i].parent_path().string(), files[i].filename().string(), files[i - 1].filename().string()};
+            throw InputError{
+                "the planes in {} are not one evenly numbered series: {} follows {}. Check that none is "
+                "missing, and give each channel a folder of its own",
+                files[i].parent_path().string(), files[i].filename().string(),
+                files[i - 1].filename().string()};
         }
     }
 }
@@ -51,7 +54,8 @@ TiffSeries describe_planes(const fs::path& folder) {
     }
     TiffSeries first = describe_tiff(files.front()).front();
     // The description of an OME-TIFF may list the other files.
-    if (files.size() == 1 || std::ranges::any_of(first.planes, [&](const auto& plane) { return plane.file != files.front(); })) {
+    if (files.size() == 1 ||
+        std::ranges::any_of(first.planes, [&](const auto& plane) { return plane.file != files.front(); })) {
         return first;
     }
     require_one_series(files);
@@ -60,10 +64,13 @@ TiffSeries describe_planes(const fs::path& folder) {
     for (std::size_t z = 0; z < files.size(); ++z) {
         const TiffSeries own = describe_tiff(files[z]).front();
         if (own.layout.shape.z > 1) {
-            throw InputError{"{} has {} planes, and each file of a folder must have one. Name the file itself", files[z].string(), own.layout.shape.z};
+            throw InputError{
+                "{} has {} planes, and each file of a folder must have one. Name the file itself",
+                files[z].string(), own.layout.shape.z};
         }
         if (own.layout.shape != first.layout.shape || own.layout.type != first.layout.type) {
-            throw InputError{"{} differs in size or type from {}. Move it out of the folder", files[z].string(), files.front().string()};
+            throw InputError{"{} differs in size or type from {}. Move it out of the folder",
+                             files[z].string(), files.front().string()};
         }
         for (std::size_t i = 0; i < own.planes.size(); ++i) {
             all.planes[i * files.size() + z] = own.planes[i];
@@ -85,7 +92,8 @@ std::unique_ptr<ChunkSource> open_volume(const fs::path& path, const std::string
     if (!dataset.empty()) {
         throw InputError{"--dataset is for an HDF5 file, and {} is none", path.string()};
     }
-    return fs::is_directory(path, absent) && !is_zarr(path) ? open_tiff(describe_planes(path)) : open_image(path);
+    return fs::is_directory(path, absent) && !is_zarr(path) ? open_tiff(describe_planes(path))
+                                                            : open_image(path);
 }
 
 }  // namespace fccd
