@@ -1,7 +1,9 @@
 """The daemon, and EPICS Base's own programs around it, all on ports of their own on the loopback address."""
 
+import contextlib
 import itertools
 import os
+import random
 import socket
 import subprocess
 from pathlib import Path
@@ -12,9 +14,12 @@ BASE = Path(os.environ.get("EPICS_BASE", ROOT / ".env/epics"))
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return str(probe.getsockname()[1])
+    """Below the ports that the kernel hands out, so that no other socket comes by it later."""
+    while True:
+        port = random.randrange(20000, 32000)
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return str(port)
 
 
 DAEMON_PORT, OUTSIDE_PORT = free_port(), free_port()

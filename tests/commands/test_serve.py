@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -363,3 +364,11 @@ def test_by_default_it_listens_on_loopback_only(daemon):
     for address, port in sockets("udp"):
         # EPICS sends its beacons from sockets that it does not bind.
         assert address in (loopback, pva_multicast) or (address == unbound and int(port, 16) not in served)
+
+
+def test_a_port_that_channel_access_cannot_share_is_named():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as other:
+        other.bind(("127.0.0.1", 0))
+        port = str(other.getsockname()[1])
+        environment = os.environ | {"EPICS_CAS_SERVER_PORT": port}
+        assert f":{port}, " in fccd("serve --emulate --data-root .", 2, env=environment).log
