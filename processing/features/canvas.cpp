@@ -7,7 +7,7 @@
 #include "processing/core/error.h"
 #include "processing/core/text.h"
 #include "processing/core/vectorised.h"
-#include "processing/io/text_file.h"
+#include "processing/io/picture_settings.h"
 
 namespace fccd::features {
 namespace {
@@ -78,22 +78,10 @@ std::string text_in(const NamedValues& values, std::string_view name) {
 Preparation Preparation::from(const NamedValues& values) {
     Preparation preparation;
     if (const std::string text = text_in(values, "resize"); !text.empty()) {
-        const std::vector<double> sides = parse_numbers(text, "xX ");
-        const auto is_side = [](double side) {
-            return side >= 1 && side <= 16384 && side == std::floor(side);
-        };
-        if (sides.size() != 2 || !std::ranges::all_of(sides, is_side)) {
-            throw InputError{"--resize must be COLUMNSxROWS, each from 1 to 16384, not '{}'", text};
-        }
-        preparation.size = {static_cast<std::size_t>(sides[0]), static_cast<std::size_t>(sides[1])};
+        const auto [columns, rows] = parse_picture_size("--resize", text, "xX ", 16384);
+        preparation.size = {columns, rows};
     }
-    if (const std::string text = text_in(values, "window"); !text.empty()) {
-        const std::vector<double> ends = parse_numbers(text);
-        if (ends.size() != 2 || ends[0] >= ends[1]) {
-            throw InputError{"--window must be LOW,HIGH with LOW the smaller, not '{}'", text};
-        }
-        preparation.window = {static_cast<float>(ends[0]), static_cast<float>(ends[1])};
-    }
+    preparation.window = parse_window(text_in(values, "window"));
     return preparation;
 }
 

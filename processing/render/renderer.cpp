@@ -4,9 +4,9 @@
 
 #include "processing/core/task_graph.h"
 #include "processing/core/text.h"
+#include "processing/io/picture_settings.h"
 #include "processing/io/store/pyramid_plan.h"
 #include "processing/io/store/sampling.h"
-#include "processing/io/text_file.h"
 #include "processing/render/ray_caster.h"
 
 namespace fccd::render {
@@ -15,16 +15,10 @@ namespace {
 constexpr double longest_picture_side = 8192;
 
 View view_from(const Settings& settings, const Grid& full) {
-    const std::vector<double> size = parse_numbers(settings.text("size"), "xX, ");
-    const auto is_side = [](double side) {
-        return side >= 1 && side <= longest_picture_side && side == std::floor(side);
-    };
-    if (size.size() != 2 || !std::ranges::all_of(size, is_side)) {
-        throw InputError{"--size is '{}'. Give columns and rows up to {}, as in 1024x768",
-                         settings.text("size"), longest_picture_side};
-    }
-    View view{static_cast<std::size_t>(size[0]),
-              static_cast<std::size_t>(size[1]),
+    const auto [columns, rows] =
+        parse_picture_size("--size", settings.text("size"), "xX, ", longest_picture_side);
+    View view{columns,
+              rows,
               settings.real("azimuth"),
               settings.real("elevation"),
               settings.real("zoom"),
@@ -44,18 +38,6 @@ std::size_t index_from(const Settings& settings, std::string_view name, std::siz
     return settings.count(name);
 }
 
-std::optional<Limits> window_from(const Settings& settings) {
-    if (settings.text("window").empty()) {
-        return std::nullopt;
-    }
-    const std::vector<double> ends = parse_numbers(settings.text("window"));
-    if (ends.size() != 2 || !(static_cast<float>(ends[0]) < static_cast<float>(ends[1]))) {
-        throw InputError{"--window is '{}'. Give a lower value and a higher one, as in 100,4000",
-                         settings.text("window")};
-    }
-    return Limits{static_cast<float>(ends[0]), static_cast<float>(ends[1])};
-}
-
 ColourMap map_from(const Settings& settings) {
     const auto* named = std::ranges::find(colour_map_names, settings.text("colours"), lower_case);
     return static_cast<ColourMap>(named - colour_map_names.begin());
@@ -68,7 +50,7 @@ Renderer::Renderer(const std::filesystem::path& input, const Settings& settings)
       stack_{0, index_from(settings, "time", store_.layout().shape.t, input),
              index_from(settings, "channel", store_.layout().shape.c, input)},
       map_{map_from(settings)},
-      window_{window_from(settings)},
+      window_{parse_window(settings.text("window"))},
       fan_{settings.count("fan")},
       memory_bytes_{memory_limit_bytes(settings)} {
     const Grid full = Grid::of(store_.layout());

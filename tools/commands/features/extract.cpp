@@ -2,6 +2,7 @@
 
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
+#include "processing/core/stopwatch.h"
 #include "processing/features/batch_source.h"
 #include "processing/features/batch_stage.h"
 #include "processing/features/feature_sink.h"
@@ -60,8 +61,7 @@ void save_what_there_is(FeatureSink& sink) {
     }
 }
 
-Summary conclude(const Invocation& call, FeatureSink& sink, bool complete,
-                 std::chrono::duration<double> took) {
+Summary conclude(const Invocation& call, FeatureSink& sink, bool complete, double seconds) {
     const FeatureSink::Tally& tally = sink.tally();
     if (complete && tally.images + tally.skipped == 0) {
         throw InputError{"there is no TIFF, PNG or JPEG file, and no frame, in {}", call.input.string()};
@@ -76,7 +76,7 @@ Summary conclude(const Invocation& call, FeatureSink& sink, bool complete,
     summary.add("images_skipped", tally.skipped);
     summary.add("skipped", tally.problems);
     summary.add("complete", complete);
-    summary.add("seconds", took.count());
+    summary.add("seconds", seconds);
     summary.add("file", call.settings.text("out"));
     if (tally.skipped > tally.problems.size()) {
         log::warning("{} were skipped in all. /skipped in the file lists them", tally.skipped);
@@ -91,7 +91,7 @@ Summary conclude(const Invocation& call, FeatureSink& sink, bool complete,
 }  // namespace
 
 Summary run_features(const Invocation& call) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     MPIFCCD& engine = call.engine;
     const std::size_t slot_count = (depth + 1) * engine.ranks();
     BufferPool slots{slot_count};
@@ -129,8 +129,7 @@ Summary run_features(const Invocation& call) {
     log::clear_progress();
     std::array<std::uint64_t, 1> complete{source && source->finished() ? 1U : 0U};
     engine.reduce(complete, Reduction::max);
-    return sink ? conclude(call, *sink, complete[0] != 0, std::chrono::steady_clock::now() - start)
-                : Summary{};
+    return sink ? conclude(call, *sink, complete[0] != 0, watch.seconds()) : Summary{};
 }
 
 }  // namespace fccd
