@@ -16,6 +16,9 @@ set(FCCD_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 if(FCCD_SANITIZE)
   add_compile_options(-O1 -g1 -fsanitize=${FCCD_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${FCCD_SANITIZE})
+  # Python can import our module only if the sanitizer was loaded first, and itself leaks on purpose.
+  string(SUBSTRING ${FCCD_SANITIZE} 0 1 initial)
+  set(FCCD_PYTHON_ENVIRONMENT "LD_PRELOAD=lib${initial}san.so libstdc++.so.6" LSAN_OPTIONS=detect_leaks=0)
 endif()
 add_compile_options(-Wall -Wextra -Wshadow -fno-semantic-interposition)
 

@@ -16,8 +16,9 @@
 namespace fccd {
 
 struct Message {
-    enum class Kind : std::uint8_t { item, result, failure, report, control };
-    static constexpr std::size_t kinds = 5;
+    /// A refusal is a failure for which the input is to blame.
+    enum class Kind : std::uint8_t { item, result, failure, refusal, report, control };
+    static constexpr std::size_t kinds = 6;
     /// Tickets wrap here, which keeps kind and ticket within the smallest tag range that MPI allows.
     static constexpr std::size_t tickets = 4096;
 

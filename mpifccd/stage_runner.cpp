@@ -70,7 +70,8 @@ void StageRunner::work(State& state) {
         try {
             state.stage->process(item.payload->bytes(), *outcome.payload);
         } catch (const std::exception& error) {
-            outcome.kind = Message::Kind::failure;
+            outcome.kind = dynamic_cast<const InputError*>(&error) != nullptr ? Message::Kind::refusal
+                                                                              : Message::Kind::failure;
             outcome.payload->clear();
             outcome.payload->append(std::as_bytes(std::span{std::string_view{error.what()}}));
         }

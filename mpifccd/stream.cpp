@@ -10,18 +10,41 @@ namespace fccd {
 using namespace std::chrono_literals;
 using Kind = Message::Kind;
 
+namespace {
+
+void deliver(Sink& sink, std::uint64_t item, const Message& outcome) {
+    const auto bytes = outcome.payload->bytes();
+    if (outcome.kind == Kind::result) {
+        sink.consume(bytes);
+        return;
+    }
+    try {
+        sink.failed(item, std::string_view{view_as<const char>(bytes)});
+    } catch (const Error& error) {
+        if (outcome.kind == Kind::refusal) {
+            throw InputError{"{}", error.what()};
+        }
+        throw;
+    }
+}
+
+}  // namespace
+
 Stream::Stream(Link& link, const StreamJob& job)
     : link_{link},
       job_{job},
-      // A power of two, so that a ticket keeps its place among the results when it wraps.
-      window_{
-          std::min(std::bit_ceil(job.depth * static_cast<std::size_t>(link.ranks() + 2)), Message::tickets)},
+      window_{window_for(job.depth, static_cast<std::size_t>(link.ranks()))},
       peers_(static_cast<std::size_t>(link.ranks())),
       results_(window_),
       runner_{job.stage, [this](Message outcome) { finish_item(std::move(outcome)); }} {
     for (int peer = 0; peer < link_.ranks(); ++peer) {
         peers_[peer].talking = link_.talks_to(peer);
     }
+}
+
+std::size_t Stream::window_for(std::size_t depth, std::size_t ranks) {
+    // A power of two, so that a ticket keeps its place among the results when it wraps.
+    return std::min(std::bit_ceil(depth * (ranks + 2)), Message::tickets);
 }
 
 void Stream::run() {
@@ -115,14 +138,7 @@ void Stream::run_sink() {
         Message& waiting = results_[next % window_];
         if (waiting.payload) {
             const Message outcome = std::move(waiting);
-            call_sink(lock, [&] {
-                const auto bytes = outcome.payload->bytes();
-                if (outcome.kind == Kind::result) {
-                    job_.sink->consume(bytes);
-                } else {
-                    job_.sink->failed(next, std::string_view{view_as<const char>(bytes)});
-                }
-            });
+            call_sink(lock, [&] { deliver(*job_.sink, next, outcome); });
             tell(Link::source_rank, Control::Word::delivered, ++next);
         } else if (abandoned_) {
             return;
@@ -224,6 +240,7 @@ void Stream::handle(Message message) {
             break;
         case Kind::result:
         case Kind::failure:
+        case Kind::refusal:
             results_[message.ticket % window_] = std::move(message);
             sink_has_work_.notify_one();
             break;

@@ -36,6 +36,7 @@ foreach(file ${command_tests})
   set_tests_properties(Commands.${name} PROPERTIES ENVIRONMENT "FCCD=$<TARGET_FILE:fccd>;EPICS_BASE=${EPICS_BASE}"
     TIMEOUT 900)
 endforeach()
+set_property(TEST Commands.test_python APPEND PROPERTY ENVIRONMENT ${FCCD_PYTHON_ENVIRONMENT})
 add_subdirectory(gui)
 add_subdirectory(xpcs)
 add_subdirectory(laue)

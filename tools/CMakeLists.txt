@@ -48,10 +48,7 @@ target_link_options(fccd_library PRIVATE LINKER:-Bsymbolic-functions LINKER:--no
 add_executable(fccd main.cpp)
 target_link_libraries(fccd PRIVATE fccd_library)
 
-# Python cannot load a library that is built with sanitizers.
-if(NOT FCCD_SANITIZE)
-  add_subdirectory(python)
-endif()
+add_subdirectory(python)
 
 add_executable(fccd_bench EXCLUDE_FROM_ALL bench/kernels.cpp bench/paper_method.cpp)
 set_source_files_properties(bench/paper_method.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native")

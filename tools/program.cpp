@@ -1,5 +1,6 @@
 #include "tools/program.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -35,6 +36,16 @@ void handle_signals() {
     std::signal(SIGXFSZ, SIG_IGN);
 }
 
+/// Has the allocator keep what one pair of tiles frees for the next, as mapping it afresh takes longer than
+/// the matching. This cannot be undone, so it is not for a host such as Python.
+void reuse_freed_memory() {
+    // NOLINTBEGIN(concurrency-mt-unsafe)
+    ::mallopt(M_ARENA_MAX, 1);
+    ::mallopt(M_MMAP_THRESHOLD, 24 * mebibyte);
+    ::mallopt(M_TRIM_THRESHOLD, 64 * mebibyte);
+    // NOLINTEND(concurrency-mt-unsafe)
+}
+
 Summary failure(const std::exception& error) {
     Summary summary;
     summary.fail(
@@ -46,6 +57,9 @@ Summary failure(const std::exception& error) {
 /// This process's part in the job. Only the sink rank speaks to the user and sets the exit status.
 ExitStatus run_rank(const CommandLine& line, const CommandRun& instead, const Settings& settings,
                     const SupervisorLine& supervisor) {
+    if (line.command->name == "mosaic" || line.command->name == "volume align") {
+        reuse_freed_memory();
+    }
     MPIFCCD engine;
     Summary summary;
     try {

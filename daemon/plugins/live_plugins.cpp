@@ -58,12 +58,12 @@ public:
             return;
         }
         try {
-            if (run_ && !run_->ended()) {
+            if (run_ && run_->busy_for() > longest_wait) {
                 throw Error{"it is still busy with a frame of an earlier acquisition"};
             }
             const Storage reduced = recipe.dense ? Storage::dense : Storage::sparse;
             run_ = std::make_shared<PluginRun>(kind_, settings(), recipe.geometry,
-                                               recipe.dark ? reduced : Storage::raw);
+                                               recipe.dark ? reduced : Storage::raw, run_.get());
             active_ = true;
             board_.set(pv("State_RBV"), std::string{"Running"});
             keeper_.post(
@@ -135,9 +135,10 @@ private:
                    skipped > 0 ? Alarm::minor : Alarm::none);
         if (!news.failure.empty()) {
             fail(news.failure);
-        } else if (news.busy_for > (last ? longest_wait : longest_call)) {
+        } else if (const auto busy_for = kept_.run->busy_for();
+                   busy_for > (last ? longest_wait : longest_call)) {
             fail(std::format("it has been in one call for {:.0f} s",
-                             std::chrono::duration<double>{news.busy_for}.count()));
+                             std::chrono::duration<double>{busy_for}.count()));
         }
         try {
             store(news);

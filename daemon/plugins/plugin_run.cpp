@@ -6,7 +6,7 @@
 #include <thread>
 #include <utility>
 
-#include "daemon/xpcs/shared_analysis.h"
+#include "processing/core/parallel.h"
 #include "processing/fastccd/frame_values.h"
 #include "processing/features/extractor.h"
 #include "processing/features/image_loader.h"
@@ -102,8 +102,16 @@ struct PluginRun::Shared {
         }
     }
 
-    void work() {
+    void wait_until_ended() {
+        std::unique_lock lock{mutex};
+        changed.wait(lock, [this] { return ended; });
+    }
+
+    void work(std::shared_ptr<Shared> earlier) {
         give_way_to_storage();
+        if (earlier) {
+            std::exchange(earlier, nullptr)->wait_until_ended();
+        }
         std::string failure;
         try {
             measure_frames();
@@ -120,9 +128,10 @@ struct PluginRun::Shared {
     }
 };
 
-PluginRun::PluginRun(const features::Kind& kind, NamedValues settings, const Geometry& geometry, Storage form)
+PluginRun::PluginRun(const features::Kind& kind, NamedValues settings, const Geometry& geometry, Storage form,
+                     const PluginRun* earlier)
     : shared_{std::make_shared<Shared>(kind, std::move(settings), geometry, form)} {
-    std::thread{[shared = shared_] { shared->work(); }}.detach();
+    std::thread{&Shared::work, shared_, earlier != nullptr ? earlier->shared_ : nullptr}.detach();
 }
 
 PluginRun::~PluginRun() {
@@ -166,9 +175,9 @@ void PluginRun::close(Clock::time_point deadline) {
     shared_->changed.notify_all();
 }
 
-bool PluginRun::ended() const {
+PluginRun::Clock::duration PluginRun::busy_for() const {
     const std::scoped_lock lock{shared_->mutex};
-    return shared_->ended;
+    return shared_->busy_since ? Clock::now() - *shared_->busy_since : Clock::duration{};
 }
 
 PluginRun::News PluginRun::news() {
@@ -176,7 +185,6 @@ PluginRun::News PluginRun::news() {
     std::vector<features::Record> records = std::exchange(shared_->news.records, {});
     News news = shared_->news;
     news.records = std::move(records);
-    news.busy_for = Clock::now() - shared_->busy_since.value_or(Clock::now());
     shared_->news_bytes = 0;
     shared_->changed.notify_all();
     return news;

@@ -26,11 +26,11 @@ public:
         std::uint64_t frames_skipped = 0;
         /// It has then ended.
         std::string failure{};
-        /// In the plug-in's present call.
-        Clock::duration busy_for{};
     };
 
-    PluginRun(const features::Kind& kind, NamedValues settings, const Geometry& geometry, Storage form);
+    /// The plug-in is not called before the `earlier` run, if any, has left it. Frames queue meanwhile.
+    PluginRun(const features::Kind& kind, NamedValues settings, const Geometry& geometry, Storage form,
+              const PluginRun* earlier);
     /// Never waits.
     ~PluginRun();
     PluginRun(const PluginRun&) = delete;
@@ -40,8 +40,8 @@ public:
     void offer(const FrameForms& forms);
     /// Waits for the queue to empty, but not past the `deadline`, and drops what is left.
     void close(Clock::time_point deadline);
-    /// Whether the thread is out of the plug-in's code for good.
-    [[nodiscard]] bool ended() const;
+    /// In the plug-in's present call.
+    [[nodiscard]] Clock::duration busy_for() const;
     [[nodiscard]] News news();
 
 private:

@@ -5,6 +5,7 @@
 #include "daemon/xpcs/show.h"
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
+#include "processing/core/parallel.h"
 #include "processing/core/parameter_parts.h"
 #include "processing/xpcs/mask_shapes.h"
 #include "processing/xpcs/packed_frame.h"

@@ -1,8 +1,7 @@
 #include "daemon/xpcs/shared_analysis.h"
 
-#include <sys/resource.h>
-
 #include "mpifccd/mpifccd.h"
+#include "processing/core/parallel.h"
 #include "processing/xpcs/packed_frame.h"
 
 namespace fccd {
@@ -225,11 +224,6 @@ std::jthread take_xpcs_share(MPIFCCD& engine) {
         } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the engine reports a lost rank
         }
     }};
-}
-
-void give_way_to_storage() {
-    constexpr int niceness = 10;
-    ::setpriority(PRIO_PROCESS, 0, niceness);  // on Linux, of this thread alone
 }
 
 }  // namespace fccd

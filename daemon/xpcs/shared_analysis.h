@@ -49,7 +49,4 @@ private:
 /// The side of each later rank: works at a low priority for as long as the result is held.
 [[nodiscard]] std::jthread take_xpcs_share(MPIFCCD& engine);
 
-/// For the calling thread.
-void give_way_to_storage();
-
 }  // namespace fccd

@@ -10,6 +10,9 @@ namespace fccd {
 /// The cores that this process may use.
 [[nodiscard]] std::size_t usable_cores();
 
+/// Lowers the priority of the calling thread, and of those that it starts.
+void give_way_to_storage();
+
 /// Calls `work` once with each number below `count`, from this thread and up to `threads` - 1 others. After
 /// the first exception no further call starts, and it is thrown here.
 template <typename Work>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "processing/core/parallel.h"
 #include "processing/io/blosc_filter.h"
 
 namespace fccd {
@@ -20,7 +21,7 @@ std::exception_ptr attempt(const auto& step) {
 
 ChunkPipeline::ChunkPipeline(std::size_t queue_bytes) : queue_bytes_{queue_bytes} {
     threads_.emplace_back([this] { write_chunks(); });
-    for (unsigned i = 0; i < std::clamp(std::thread::hardware_concurrency(), 1U, 8U); ++i) {
+    for (std::size_t i = 0; i < std::min<std::size_t>(usable_cores(), 8); ++i) {
         threads_.emplace_back([this] { compress_chunks(); });
     }
 }

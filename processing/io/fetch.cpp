@@ -2,7 +2,8 @@
 
 #include <curl/curl.h>
 
-#include <memory>
+#include <mutex>
+#include <vector>
 
 #include "processing/core/error.h"
 #include "processing/core/text.h"
@@ -12,16 +13,41 @@ namespace {
 
 constexpr long patience_s = 20;
 
-/// One for each thread, which keeps its connection open.
-CURL* session() {
-    static const CURLcode started = ::curl_global_init(CURL_GLOBAL_DEFAULT);
-    thread_local const std::unique_ptr<CURL, void (*)(CURL*)> handle{
-        started == CURLE_OK ? ::curl_easy_init() : nullptr, ::curl_easy_cleanup};
-    if (!handle) {
-        throw Error{"libcurl cannot be started"};
+/// A handle keeps its connection open, so one that is free is used again, by any thread.
+class Session {
+public:
+    Session() {
+        static const CURLcode started = ::curl_global_init(CURL_GLOBAL_DEFAULT);
+        const std::scoped_lock lock{idle().mutex};
+        if (!idle().handles.empty()) {
+            handle_ = idle().handles.back();
+            idle().handles.pop_back();
+        } else if (started != CURLE_OK || (handle_ = ::curl_easy_init()) == nullptr) {
+            throw Error{"libcurl cannot be started"};
+        }
     }
-    return handle.get();
-}
+    ~Session() {
+        const std::scoped_lock lock{idle().mutex};
+        idle().handles.push_back(handle_);
+    }
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    [[nodiscard]] CURL* handle() const { return handle_; }
+
+private:
+    struct Idle {
+        std::mutex mutex;
+        std::vector<CURL*> handles;
+    };
+
+    static Idle& idle() {
+        static auto* const idle = new Idle;  // never destroyed, as a thread may be fetching at the exit
+        return *idle;
+    }
+
+    CURL* handle_ = nullptr;
+};
 
 std::size_t keep(const char* bytes, std::size_t /*one*/, std::size_t count, std::string* body) {
     body->append(bytes, count);
@@ -29,7 +55,8 @@ std::size_t keep(const char* bytes, std::size_t /*one*/, std::size_t count, std:
 }
 
 std::optional<std::string> download(const std::string& url, std::size_t most_bytes) {
-    CURL* const curl = session();
+    const Session session;
+    CURL* const curl = session.handle();
     std::string body;
     ::curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
     ::curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");

@@ -19,11 +19,11 @@ fs::path without_slash(const fs::path& path) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(const fs::path& path, bool overwrite)
+OutputFolder::OutputFolder(const fs::path& path, bool overwrite, IsOurs is_ours)
     : path_{without_slash(path)},
       temporary_{std::format("{}.{:08x}.partial", path_.string(), std::random_device{}())},
       overwrite_{overwrite} {
-    check_name(path_, overwrite);
+    check_name(path_, overwrite, is_ours);
     if (std::error_code error; !fs::create_directory(temporary_, error)) {
         throw InputError{"cannot create {}: {}. Choose another --out", path_.string(), error.message()};
     }
@@ -34,10 +34,19 @@ OutputFolder::~OutputFolder() {
     fs::remove_all(temporary_, ignored);
 }
 
-void OutputFolder::check_name(const fs::path& path, bool overwrite) {
+void OutputFolder::check_name(const fs::path& path, bool overwrite, IsOurs is_ours) {
     if (std::error_code ignored; !fs::is_directory(path, ignored)) {
         OutputFile::check_name(without_slash(path), /*overwrite=*/false);
-    } else if (!overwrite) {
+        return;
+    }
+    for (const fs::path& file : fs::directory_iterator{path}) {
+        if (!is_ours(file)) {
+            throw InputError{
+                "{} holds {}, which this command does not write, so it is not replaced. Choose another --out",
+                path.string(), file.filename().string()};
+        }
+    }
+    if (!overwrite) {
         throw InputError{"{} exists already. Choose another --out, or add --overwrite", path.string()};
     }
 }

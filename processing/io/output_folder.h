@@ -10,14 +10,18 @@ namespace fccd {
 /// it is removed on destruction.
 class OutputFolder {
 public:
+    /// Whether a file or folder within is of the kind that is being written.
+    using IsOurs = bool (*)(const std::filesystem::path&);
+
     /// Throws InputError if the folder above is missing, or if the name is taken and may not be replaced.
-    OutputFolder(const std::filesystem::path& path, bool overwrite);
+    /// Even with `overwrite`, a folder that holds anything else is left alone.
+    OutputFolder(const std::filesystem::path& path, bool overwrite, IsOurs is_ours);
     ~OutputFolder();
     OutputFolder(const OutputFolder&) = delete;
     OutputFolder& operator=(const OutputFolder&) = delete;
 
     /// The same checks as the constructor's, for refusing a name before the work starts.
-    static void check_name(const std::filesystem::path& path, bool overwrite);
+    static void check_name(const std::filesystem::path& path, bool overwrite, IsOurs is_ours);
 
     /// `name` may have folders in it.
     void write(const std::string& name, std::span<const std::byte> bytes) const {

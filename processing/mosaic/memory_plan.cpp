@@ -1,7 +1,5 @@
 #include "processing/mosaic/memory_plan.h"
 
-#include <malloc.h>
-
 #include "processing/core/error.h"
 #include "processing/mosaic/tile_cache.h"
 
@@ -16,14 +14,6 @@ constexpr std::size_t matching_bytes_per_pixel = 16;
 constexpr std::size_t matching_table_bytes = 16 * mebibyte;
 
 }  // namespace
-
-void reuse_freed_memory() {
-    // NOLINTBEGIN(concurrency-mt-unsafe)
-    ::mallopt(M_ARENA_MAX, 1);
-    ::mallopt(M_MMAP_THRESHOLD, 24 * mebibyte);
-    ::mallopt(M_TRIM_THRESHOLD, 64 * mebibyte);
-    // NOLINTEND(concurrency-mt-unsafe)
-}
 
 MemoryPlan::MemoryPlan(std::size_t limit_bytes, const TileSet& set, bool corrected)
     : limit_bytes_{limit_bytes},

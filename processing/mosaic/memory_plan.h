@@ -4,9 +4,6 @@
 
 namespace fccd::mosaic {
 
-/// Has the allocator keep what one pair frees for the next. Mapping it afresh takes longer than the matching.
-void reuse_freed_memory();
-
 /// Shares out one rank's memory. Whatever a step does not need goes to the cache of tiles.
 class MemoryPlan {
 public:

@@ -167,7 +167,7 @@ def test_clusters_are_the_kinds_of_texture_and_each_has_its_sheet():
         copies = (Image.open(path).convert("RGB").resize((128, 96), 2) for path in Path("images").glob(f"{kind}*"))
         assert min(np.abs(first - copy).max() for copy in copies) <= 2
 
-    assert "not a result of clustering" in fccd("features cluster f.h5 --out images --overwrite", 2).log
+    assert "so it is not replaced" in fccd("features cluster f.h5 --out images --overwrite", 2).log
     Path("images/grass_3.png").unlink()
     done = fccd("features cluster f.h5 --clusters 100 --out sorted --overwrite")
     assert done.summary["clusters"] == 36

@@ -138,9 +138,9 @@ def test_no_fault_of_a_plugin_costs_a_live_run_its_data():
     for fault, frames, state, message in [
         ("throw", 10, "Error", "out of cheese"),
         ("throw_int", 10, "Error", "no std::exception"),
-        ("none", 10, "Idle", ""),
-        ("slow", 60, "Idle", ""),
-        ("hang", 10, "Error", "in one call"),
+        ("slow", 20, "Idle", ""),
+        ("none", 10, "Idle", ""),  # it starts while the slow one is still in its last call
+        ("hang", 150, "Error", "in one call"),
         ("none", 10, "Error", "still busy"),
     ]:
         daemon["Faulty:Fault"] = fault
@@ -148,17 +148,19 @@ def test_no_fault_of_a_plugin_costs_a_live_run_its_data():
         assert (daemon["Faulty:State_RBV"], daemon["Lbp:FramesProcessed_RBV"]) == (state, frames)
         assert message in daemon["Faulty:Message_RBV"]
         assert daemon.severity("Faulty:State_RBV") == (2 if state == "Error" else 0)
-        if fault != "none":
-            done, skipped = daemon["Faulty:FramesProcessed_RBV"], daemon["Faulty:FramesSkipped_RBV"]
+        done, skipped = daemon["Faulty:FramesProcessed_RBV"], daemon["Faulty:FramesSkipped_RBV"]
+        if fault == "none":
+            assert done == (frames if state == "Idle" else 0)
+        else:
             stored = Features(daemon["Faulty:FullFileName_RBV"])
             assert (done + skipped, stored["images"], stored["complete"]) == (frames, done, False)
     daemon.stop()
 
 
 def test_the_installed_python_module_and_completion_work_where_they_were_moved(prefix):
-    packages = next(prefix.glob("lib/python3*/site-packages"), None)
-    if packages is None:
-        pytest.skip("a build with sanitizers has no Python module")
+    if harness.SANITIZED:
+        pytest.skip("a plain Python cannot load a build with sanitizers")
+    packages = next(prefix.glob("lib/python3*/site-packages"))
     script = "import fccd; print(fccd.emulate(geometry='960x2', frames=3, out='x.pcap')['frames'])"
     script += "; print(open('/proc/self/maps').read())"
     printed = subprocess.check_output([sys.executable, "-c", script], env={"PYTHONPATH": str(packages)}, text=True)

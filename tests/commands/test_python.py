@@ -1,6 +1,7 @@
 """The Python module, against NumPy, SciPy, h5py and the command."""
 
 import gc
+import importlib
 import os
 import signal
 import subprocess
@@ -19,7 +20,7 @@ from scipy import ndimage
 
 PACKAGES = Path(harness.FCCD).parents[1] / "python"
 sys.path.insert(0, str(PACKAGES))
-fccd = pytest.importorskip("fccd", reason="a build with sanitizers has no Python module")
+fccd = importlib.import_module("fccd")
 
 
 def script(text, launcher=(), **options):

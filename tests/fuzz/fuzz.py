@@ -95,6 +95,14 @@ def landmarks():
     yield "name;active;x;y;z;x;y;z\np;true;1,5;2;3;4;5;6\n"
 
 
+def png():
+    random = np.random.default_rng(1)
+    for channels, colour_type in enumerate((0, 4, 2, 6), 1):
+        rows = random.integers(0, 256, (18, 1 + 5 * channels), np.uint8)
+        rows[:, 0] %= 5
+        yield bytes([5, 18, colour_type]) + rows.tobytes()
+
+
 def tiff():
     stack = np.arange(2 * 2 * 16 * 16, dtype=np.uint16).reshape(2, 2, 16, 16)
     for options in (
@@ -125,7 +133,7 @@ def zarr():
     yield f"{json.dumps({'node_type': 'group', 'attributes': {'ome': pyramid}})}\f{json.dumps(array | new)}\f{'a' * 16}"
 
 
-SEEDS = {make.__name__: make for make in (packets, camera, imm, spe, lauetools, tiles, landmarks, tiff, zarr)}
+SEEDS = {make.__name__: make for make in (packets, camera, imm, spe, lauetools, tiles, landmarks, png, tiff, zarr)}
 SEEDS["cif"] = crystals
 
 

@@ -1,5 +1,8 @@
 #include "tests/fuzz/parsers.h"
 
+#include <libdeflate.h>
+
+#include <bit>
 #include <fstream>
 #include <ranges>
 
@@ -8,6 +11,7 @@
 #include "daemon/wire/assembler.h"
 #include "processing/core/text.h"
 #include "processing/fastccd/reduction_stage.h"
+#include "processing/io/raster.h"
 #include "processing/io/store/image_store.h"
 #include "processing/laue/detector_image.h"
 #include "processing/laue/geometry_file.h"
@@ -147,6 +151,48 @@ void read_zarr(const Path& file) {
     read_image(folder);
 }
 
+std::string deflated(std::string_view plain) {
+    static libdeflate_compressor* const compressor = libdeflate_alloc_compressor(0);
+    std::string packed(libdeflate_zlib_compress_bound(compressor, plain.size()), 0);
+    packed.resize(
+        libdeflate_zlib_compress(compressor, plain.data(), plain.size(), packed.data(), packed.size()));
+    return packed;
+}
+
+std::string big_endian(std::size_t number) {
+    const auto bytes = std::bit_cast<std::array<char, 4>>(std::byteswap(static_cast<std::uint32_t>(number)));
+    return {bytes.begin(), bytes.end()};
+}
+
+/// Checksums would stop a fuzzer at the door, so the input is framed here. It is a byte each for the columns,
+/// the rows and the colour type, and then the filtered rows. libpng must agree.
+void read_png(const Path& file) {
+    const std::string input = read_file(file, mebibyte);
+    Raster ours;
+    std::ignore = decode_plain_png(std::as_bytes(std::span{input}), ours);
+    if (input.size() < 3) {
+        return;
+    }
+    const auto chunk = [](const std::string& body) {
+        return big_endian(body.size() - 4) + body + big_endian(libdeflate_crc32(0, body.data(), body.size()));
+    };
+    const auto side = [&](std::size_t place) { return big_endian(static_cast<unsigned char>(input[place])); };
+    const std::string start = "\x89PNG\r\n\x1a\n" +
+                              chunk("IHDR" + side(0) + side(1) + '\x08' + input[2] + std::string(3, 0)) +
+                              chunk("IDAT" + deflated(input.substr(3)));
+    const std::string whole = start + chunk("IEND");
+    if (!decode_plain_png(std::as_bytes(std::span{whole}), ours)) {
+        return;
+    }
+    // Only libpng passes over a comment whose checksum is wrong.
+    const std::string for_libpng = start + big_endian(0) + "tEXt????" + chunk("IEND");
+    Raster theirs;
+    attempt([&] { decode_png(std::as_bytes(std::span{for_libpng}), theirs); });
+    if (!std::ranges::equal(ours.samples.bytes(), theirs.samples.bytes())) {
+        throw std::logic_error{"libpng gives other pixels"};
+    }
+}
+
 }  // namespace
 
 void try_parser(std::string_view name, std::string_view input, const Path& scratch) {
@@ -159,6 +205,7 @@ void try_parser(std::string_view name, std::string_view input, const Path& scrat
         {"cif", [](const Path& file) { std::ignore = laue::parse_cif(TextFile{file}); }},
         {"tiles", read_tiles},
         {"landmarks", [](const Path& file) { std::ignore = warp::parse_landmarks(TextFile{file}); }},
+        {"png", read_png},
         {"tiff", read_image},
         {"zarr", read_zarr}};
     const Path file = scratch / "input";

@@ -8,6 +8,7 @@
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <fstream>
+#include <random>
 
 #include "epics/remote_station.h"
 #include "gui/own_process.h"
@@ -198,14 +199,19 @@ TEST(LiveWindow, RemembersItsLayout) {
     }
 }
 
+/// Below the ports that the kernel hands out, so that no other socket comes by it later.
 QByteArray free_port() {
-    const int probe = ::socket(AF_INET, SOCK_STREAM, 0);
-    sockaddr_in address{.sin_family = AF_INET, .sin_port = 0, .sin_addr{htonl(INADDR_LOOPBACK)}, .sin_zero{}};
-    socklen_t size = sizeof address;
-    EXPECT_EQ(::bind(probe, reinterpret_cast<sockaddr*>(&address), size), 0);
-    ::getsockname(probe, reinterpret_cast<sockaddr*>(&address), &size);
-    ::close(probe);
-    return QByteArray::number(ntohs(address.sin_port));
+    while (true) {
+        const auto port = static_cast<std::uint16_t>(20000 + std::random_device{}() % 12000);
+        const int probe = ::socket(AF_INET, SOCK_STREAM, 0);
+        const sockaddr_in address{
+            .sin_family = AF_INET, .sin_port = htons(port), .sin_addr{htonl(INADDR_LOOPBACK)}, .sin_zero{}};
+        const bool is_free = ::bind(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+        ::close(probe);
+        if (is_free) {
+            return QByteArray::number(port);
+        }
+    }
 }
 
 /// `fccd serve`, in a process of its own.

@@ -121,6 +121,16 @@ TEST_F(Engine, KeepsOrderWhenItemsTakeUnequalTimeAndUsesEveryRank) {
     EXPECT_GT(stage->processed, 0U);
 }
 
+TEST_F(Engine, AStagesRefusalOfItsInputEndsTheJobAsOne) {
+    struct Strict : Sink {
+        void consume(std::span<const std::byte> /*result*/) override {}
+    } strict;
+    source.count = 10;
+    stage->before = [](std::uint64_t n) { throw InputError{"{} is no good", n}; };
+    EXPECT_THROW(engine().stream({.source = &source, .slots = &slots, .stage = stage, .sink = &strict}),
+                 InputError);
+}
+
 TEST_F(Engine, AnExceptionInAStageIsThatItemsResult) {
     stage->before = [](std::uint64_t n) {
         if (n == 7) {

@@ -1,16 +1,11 @@
 #include "tools/commands/engine_team.h"
 
-#include <algorithm>
-#include <bit>
-
 #include "mpifccd/mpifccd.h"
+#include "mpifccd/stream.h"
 #include "processing/core/log.h"
 
 namespace fccd {
 namespace {
-
-/// The engine carries only the text of a failure, so this starts one that the input is to blame for.
-constexpr std::string_view bad_input = "bad input: ";
 
 class Numbers : public Source {
 public:
@@ -33,11 +28,7 @@ public:
     explicit Worker(Team::Work work) : work_{std::move(work)} {}
 
     void process(std::span<std::byte> item, Buffer& result) override {
-        try {
-            work_(from_bytes<std::size_t>(item), result);
-        } catch (const InputError& error) {
-            throw Error{"{}{}", bad_input, error.what()};
-        }
+        work_(from_bytes<std::size_t>(item), result);
     }
 
 private:
@@ -56,12 +47,7 @@ public:
             log::progress(std::format("{}: {}%", doing_, 100 * taken_ / count_));
         }
     }
-    void failed(std::uint64_t /*item*/, std::string_view reason) override {
-        if (reason.starts_with(bad_input)) {
-            throw InputError{"{}", reason.substr(bad_input.size())};
-        }
-        throw Error{"{}", reason};
-    }
+    void failed(std::uint64_t /*item*/, std::string_view reason) override { throw Error{"{}", reason}; }
 
     [[nodiscard]] bool has_all() const { return taken_ == count_; }
 
@@ -83,7 +69,7 @@ bool EngineTeam::leads() const {
 }
 
 std::size_t EngineTeam::results_in_flight() const {
-    return std::bit_ceil(depth_ * (size() + 2));
+    return Stream::window_for(depth_, size());
 }
 
 void EngineTeam::deal(std::string_view doing, std::size_t items, const Work& work, const Take& take) {

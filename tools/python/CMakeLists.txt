@@ -18,6 +18,7 @@ file(GLOB sources CONFIGURE_DEPENDS fccd/*.py fccd/py.typed)
 add_custom_command(OUTPUT ${package}/_commands.py ${package}/_core.pyi
   DEPENDS fccd_python fccd_library ${sources} generate.py VERBATIM
   COMMAND ${CMAKE_COMMAND} -E copy ${sources} ${package}
-  COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${package})
+  COMMAND ${CMAKE_COMMAND} -E env ${FCCD_PYTHON_ENVIRONMENT}
+    ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${package})
 add_custom_target(fccd_python_package ALL DEPENDS ${package}/_commands.py)
 add_dependencies(fccd_python_package fccd)

@@ -69,11 +69,11 @@ void OutputOptions::check_name() const {
         OutputFile::check_name(path, overwrite);
         return;
     }
-    OutputFolder::check_name(path, overwrite);
-    if (std::filesystem::exists(path) && !fccd::is_zarr(path)) {
-        throw InputError{"{} exists and is no Zarr image, so it is not replaced. Choose another --out",
-                         path.string()};
-    }
+    OutputFolder::check_name(path, overwrite, is_in_zarr);
+}
+
+bool OutputOptions::is_in_zarr(const std::filesystem::path& file) {
+    return fccd::is_zarr(file.parent_path());
 }
 
 PyramidPlan::PyramidPlan(ImageLayout image, OutputOptions output)

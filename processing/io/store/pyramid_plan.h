@@ -33,6 +33,7 @@ struct OutputOptions {
     [[nodiscard]] bool is_zarr() const;
     /// Throws InputError if the name is of neither kind, or may not be replaced. For before the work starts.
     void check_name() const;
+    [[nodiscard]] static bool is_in_zarr(const std::filesystem::path& file);
 };
 
 /// How an image is stored as a pyramid, each level the 2x2 mean of the last, until one chunk holds a plane. A

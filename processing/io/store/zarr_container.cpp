@@ -15,7 +15,7 @@ public:
     explicit ZarrContainer(const PyramidPlan& plan)
         : plan_{plan},
           version_3_{plan.options.zarr_version_3},
-          folder_{plan.options.path, plan.options.overwrite},
+          folder_{plan.options.path, plan.options.overwrite, OutputOptions::is_in_zarr},
           axes_{zarr::written_axes(plan.layout.shape)} {}
 
     [[nodiscard]] std::filesystem::path shared_folder() const override { return folder_.working_path(); }

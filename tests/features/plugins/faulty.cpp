@@ -26,7 +26,7 @@ public:
             ::pause();
         }
         if (fault == "slow") {
-            ::usleep(50'000);
+            ::usleep(300'000);
         }
         double total = 0;
         for (const float value : picture.values) {

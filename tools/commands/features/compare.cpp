@@ -80,16 +80,9 @@ struct Sheets {
     }
 };
 
-/// --overwrite must not take a folder of images with it.
-void check_folder(const fs::path& folder) {
-    std::error_code ignored;
-    for (const fs::path& file : fs::directory_iterator{folder, ignored}) {
-        if (const std::string name = file.filename();
-            name != "clusters.csv" && !(name.starts_with("cluster_") && name.ends_with(".png"))) {
-            throw InputError{"{} holds {}, which is not a result of clustering. Choose another --out",
-                             folder.string(), name};
-        }
-    }
+bool is_of_a_clustering(const fs::path& file) {
+    const std::string name = file.filename();
+    return name == "clusters.csv" || (name.starts_with("cluster_") && name.ends_with(".png"));
 }
 
 }  // namespace
@@ -139,8 +132,7 @@ Summary run_features_search(const Invocation& call) {
 
 Summary run_features_cluster(const Invocation& call) {
     const Settings& settings = call.settings;
-    check_folder(settings.required("out"));
-    OutputFolder output{settings.text("out"), settings.flag("overwrite")};
+    OutputFolder output{settings.required("out"), settings.flag("overwrite"), is_of_a_clustering};
     const FeatureReader file{call.input};
     warn_if_incomplete(file);
     const Field field = field_to_compare(file, settings.text("by"));

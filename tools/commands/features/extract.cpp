@@ -1,7 +1,7 @@
-#include <sys/resource.h>
 
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
+#include "processing/core/parallel.h"
 #include "processing/core/stopwatch.h"
 #include "processing/features/batch_source.h"
 #include "processing/features/batch_stage.h"
@@ -109,7 +109,7 @@ Summary run_features(const Invocation& call) {
     });
     if (std::filesystem::is_regular_file(call.inputs.back()) &&
         OutputFile::is_being_written(call.inputs.back())) {
-        ::setpriority(PRIO_PROCESS, 0, 10);  // storing that run comes first
+        give_way_to_storage();
     }
     try {
         engine.stream({.source = source.get(),

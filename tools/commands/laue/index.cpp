@@ -1,8 +1,8 @@
-#include <sys/resource.h>
 
 #include "epics/network.h"
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
+#include "processing/core/parallel.h"
 #include "processing/core/stopwatch.h"
 #include "processing/laue/pattern_stage.h"
 #include "processing/laue/scan_source.h"
@@ -193,7 +193,7 @@ Summary run_laue_index(const Invocation& call) {
         }
     });
     if (OutputFile::is_being_written(call.inputs.back())) {
-        ::setpriority(PRIO_PROCESS, 0, 10);  // storing that run comes first
+        give_way_to_storage();
     }
     const bool live = from_source(engine, source && source->live());
     engine.together([&] {

@@ -30,7 +30,6 @@ public:
           report_{output_.path, output_.overwrite} {}
 
     Summary run() {
-        mosaic::reuse_freed_memory();
         std::unique_ptr<mosaic::TileFinder> finder;
         team_.together([&] {
             check_settings();

@@ -28,8 +28,7 @@ public:
         if (is_png) {
             file_.emplace(path_, call.settings.flag("overwrite"));
         } else {
-            refuse_to_replace_other_files();
-            folder_.emplace(path_, call.settings.flag("overwrite"));
+            folder_.emplace(path_, call.settings.flag("overwrite"), is_a_turn);
         }
     }
 
@@ -57,15 +56,8 @@ public:
 private:
     static std::string name_of(std::size_t number) { return std::format("turn_{:04}.png", number); }
 
-    void refuse_to_replace_other_files() const {
-        std::error_code absent;
-        for (const auto& entry : std::filesystem::directory_iterator{path_, absent}) {
-            if (!entry.path().filename().string().starts_with("turn_") ||
-                entry.path().extension() != ".png") {
-                throw InputError{"{} holds more than a turntable, such as {}. Choose another --out",
-                                 path_.string(), entry.path().filename().string()};
-            }
-        }
+    static bool is_a_turn(const std::filesystem::path& file) {
+        return file.filename().string().starts_with("turn_") && file.extension() == ".png";
     }
 
     void wait() {

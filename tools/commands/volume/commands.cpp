@@ -2,7 +2,6 @@
 
 #include "processing/core/stopwatch.h"
 #include "processing/io/store/zarr_names.h"
-#include "processing/mosaic/memory_plan.h"
 #include "processing/volume/alignment.h"
 #include "processing/volume/filtering.h"
 #include "processing/volume/recipe.h"
@@ -44,7 +43,6 @@ Summary run_convert(const Invocation& call) {
 
 Summary run_align(const Invocation& call) {
     const Stopwatch watch;
-    mosaic::reuse_freed_memory();
     EngineTeam team{call};
     const volume::Alignment result = volume::align_volumes(team, call.settings, call.input);
     if (!team.leads()) {
