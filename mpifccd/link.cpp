@@ -1,8 +1,11 @@
 #include "mpifccd/link.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <fstream>
 #include <thread>
 #include <utility>
 
@@ -17,6 +20,18 @@ std::atomic<bool> peer_died{false};
 
 extern "C" void note_dead_peer(int /*signal*/) {
     peer_died = true;
+}
+
+/// MPICH names its shared memory after the launcher's process number, and removes it only at a clean end. A
+/// later job with that number would take what a killed one left for its own, and hang. For once every rank
+/// has it open.
+void remove_name_of_shared_memory() {
+    std::ifstream maps{"/proc/self/maps"};
+    for (std::string line; std::getline(maps, line);) {
+        if (const std::size_t name = line.find("/dev/shm/mpich_shm_"); name != std::string::npos) {
+            ::unlink(&line[name]);
+        }
+    }
 }
 
 }  // namespace
@@ -62,6 +77,7 @@ Link::Link(bool use_mpi) : use_mpi_{use_mpi} {
     mpi().Comm_size(MPI_COMM_WORLD, &ranks_);
     mail_ = std::make_unique<Mail>();
     mpi().Comm_dup(MPI_COMM_WORLD, &mail_->ranks);
+    remove_name_of_shared_memory();
     // How launchers announce a dead rank: Hydra with -disable-auto-cleanup, and gforker.
     std::signal(SIGUSR1, note_dead_peer);
     std::signal(SIGQUIT, note_dead_peer);

@@ -61,6 +61,7 @@ ExitStatus run_rank(const CommandLine& line, const CommandRun& instead, const Se
         reuse_freed_memory();
     }
     MPIFCCD engine;
+    supervisor.report_joined();
     Summary summary;
     try {
         summary = run_command(*line.command, instead, settings, {line.inputs.begin(), line.inputs.end()},

@@ -15,6 +15,7 @@
 
 #include "processing/core/error.h"
 #include "processing/core/locations.h"
+#include "processing/core/log.h"
 
 namespace fccd {
 namespace {
@@ -28,11 +29,16 @@ constexpr int output_descriptor = 101;
 constexpr int error_descriptor = 102;
 constexpr int report_descriptor = 103;
 
+/// MPI starts in a fraction of a second, if it starts at all.
+constexpr auto longest_start = 30s;
+
 struct Report {
-    pid_t process;
-    bool exiting;
-    bool is_sink;
-    ExitStatus status;
+    enum class Step : std::uint8_t { started, joined, exiting };
+
+    Step step;
+    pid_t process = ::getpid();
+    bool is_sink = false;
+    ExitStatus status = ExitStatus::done;
 };
 
 void send(const Report& report) {
@@ -72,32 +78,38 @@ bool started_by_supervisor() {
 
 struct Job {
     std::vector<pid_t> ranks;
+    /// Whether MPI has started on any rank. Until then no work is done.
+    bool joined = false;
     std::size_t exits = 0;
     std::optional<ExitStatus> verdict;
     std::optional<Clock::time_point> deadline;
+    Clock::time_point start = Clock::now();
 
     void note(const Report& report, std::chrono::duration<double> patience) {
-        if (!report.exiting) {
+        if (report.step == Report::Step::started) {
             ranks.push_back(report.process);
-            return;
+        } else if (report.step == Report::Step::joined) {
+            joined = true;
+        } else {
+            ++exits;
+            verdict = report.is_sink ? report.status : verdict;
+            const auto wait = verdict ? 2s : std::chrono::duration_cast<Clock::duration>(patience);
+            deadline = Clock::now() + wait;
         }
-        ++exits;
-        verdict = report.is_sink ? report.status : verdict;
-        const auto wait = verdict ? 2s : std::chrono::duration_cast<Clock::duration>(patience);
-        deadline = Clock::now() + wait;
     }
 
     /// The launcher may linger for seconds after its ranks have gone, so it is not waited for.
     [[nodiscard]] bool is_over() const {
         const auto alive = [](pid_t rank) { return ::kill(rank, 0) == 0; };
+        if (!joined) {
+            return Clock::now() > start + longest_start || !std::ranges::all_of(ranks, alive);
+        }
         return deadline && (Clock::now() > *deadline || std::ranges::none_of(ranks, alive));
     }
 };
 
-}  // namespace
-
-ExitStatus supervise(std::span<char*> arguments, std::uint64_t ranks, std::chrono::duration<double> patience,
-                     const StopFlag& stop) {
+Job run_job(std::span<char*> arguments, std::uint64_t ranks, std::chrono::duration<double> patience,
+            const StopFlag& stop) {
     std::array<int, 2> reports{};
     const pid_t launcher = ::pipe2(reports.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
     if (launcher < 0) {
@@ -128,6 +140,20 @@ ExitStatus supervise(std::span<char*> arguments, std::uint64_t ranks, std::chron
         job.note(report, patience);
     }
     ::waitpid(launcher, nullptr, 0);
+    ::close(reports[0]);
+    return job;
+}
+
+}  // namespace
+
+ExitStatus supervise(std::span<char*> arguments, std::uint64_t ranks, std::chrono::duration<double> patience,
+                     const StopFlag& stop) {
+    Job job = run_job(arguments, ranks, patience, stop);
+    // MPICH trips over shared memory that a killed job left under the same process number.
+    if (!job.joined && !job.ranks.empty() && !stop) {
+        log::warning("MPI did not start, so it is started again");
+        job = run_job(arguments, ranks, patience, stop);
+    }
 
     // The launcher tells the others to stop when one dies, which they cannot tell from the user's wish.
     if (job.verdict == ExitStatus::done && job.exits < ranks) {
@@ -140,6 +166,9 @@ ExitStatus supervise(std::span<char*> arguments, std::uint64_t ranks, std::chron
         throw Error{"{} started no rank. Check that it runs, or use --ranks 1",
                     locations::mpiexec().string()};
     }
+    if (!job.joined) {
+        throw Error{"MPI did not start, so nothing was done. Check that /dev/shm has room, or use --ranks 1"};
+    }
     throw Error{
         "the rank that writes died or hung. A run file that it left can be read; close it with fccd repair"};
 }
@@ -148,13 +177,19 @@ SupervisorLine::SupervisorLine() : connected_{started_by_supervisor()} {
     if (connected_) {
         ::dup2(output_descriptor, STDOUT_FILENO);
         ::dup2(error_descriptor, STDERR_FILENO);
-        send({.process = ::getpid(), .exiting = false, .is_sink = false, .status = ExitStatus::done});
+        send({Report::Step::started});
+    }
+}
+
+void SupervisorLine::report_joined() const {
+    if (connected_) {
+        send({Report::Step::joined});
     }
 }
 
 void SupervisorLine::report_exit(bool is_sink, ExitStatus status) const {
     if (connected_) {
-        send({::getpid(), true, is_sink, status});
+        send({.step = Report::Step::exiting, .is_sink = is_sink, .status = status});
     }
 }
 

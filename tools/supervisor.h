@@ -23,6 +23,8 @@ public:
     SupervisorLine();
 
     [[nodiscard]] bool connected() const { return connected_; }
+    /// MPI has started.
+    void report_joined() const;
     void report_exit(bool is_sink, ExitStatus status) const;
 
 private:

@@ -281,14 +281,14 @@ std::string CameraControl::hazard() const {
 std::string CameraControl::temperature_hazard() const {
     const Beamline::Readings readings = beamline_.sensor_celsius();
     if (readings.empty()) {
-        return "its temperature is unknown. Name its PVs with --temperature-pvs";
+        return "the sensor's temperature is unknown. Name its PVs with --temperature-pvs";
     }
     for (const std::optional<double>& celsius : readings) {
         if (!celsius) {
             return "a temperature PV gives no valid value";
         }
         if (*celsius > 0) {
-            return std::format("it is at {:.1f} C, and must be cooled to 0 C or below", *celsius);
+            return std::format("the sensor is at {:.1f} C, and must be cooled to 0 C or below", *celsius);
         }
     }
     return {};

@@ -344,7 +344,9 @@ void Acquirer::finish(const Job& job, const std::string& failure) {
         board_.announce(aborted ? "the darks were stopped, and the older ones stay in use"
                                 : "the darks are taken");
     } else {
-        board_.announce(std::format("{} frames, all whole", books.frames_expected));
+        board_.announce(books.frames_expected == 1
+                            ? "1 frame, whole"
+                            : std::format("{} frames, all whole", books.frames_expected));
     }
     failure.empty() ? show_state("Idle", aborted ? "Aborted" : "Idle") : show_state("Error", "Error");
     parts_.setup.thaw();

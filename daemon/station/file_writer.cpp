@@ -253,7 +253,8 @@ void FileWriter::close(const std::shared_ptr<OpenFile>& file) {
     std::string failure = file->failure;
     try {
         file->storage.close(failure.empty(), failure.empty() ? "capture ended" : failure);
-        log::info("closed {} with {} frames", file->storage.files().back().string(), file->frames.load());
+        log::info("closed {} with {} frame{}", file->storage.files().back().string(), file->frames.load(),
+                  file->frames == 1 ? "" : "s");
     } catch (const std::exception& error) {
         failure = std::format("{}. Close it with fccd repair", error.what());
     }

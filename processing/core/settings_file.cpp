@@ -41,8 +41,7 @@ void apply_key(const std::filesystem::path& file, const std::string& name, const
         const bool is_path = parameter->type == Parameter::Type::path && !text.empty();
         settings.set(name, is_path ? (file.parent_path() / text).string() : text);
     } else if (!std::ranges::contains(parameter_table(), name, &Parameter::name)) {
-        throw InputError{"there is no setting called '{}'. For the list, run: fccd {} --help", name,
-                         settings.command()};
+        throw InputError{"there is no setting called '{}'. For the list, run: fccd reference", name};
     }
 }
 

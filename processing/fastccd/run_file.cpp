@@ -88,6 +88,8 @@ h5::Group describe(h5::File& file, const RunDescription& description) {
         // What fabio looks for. It takes the shape from the mask, which reads as zeros and takes no space.
         entry.createAttribute("pyFAI_sparse_frames", std::string{"data"});
         h5::create_dataset(data, "mask", create_datatype<float>(), {.shape = shape, .chunk = shape});
+        h5::Group process = h5::create_group(entry, "sparsify", "NXprocess");
+        h5::create_group(process, "configuration", "NXnote").createDataSet("data", std::string{"{}"});
     }
     return data;
 }

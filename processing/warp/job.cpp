@@ -49,7 +49,7 @@ ImageLayout output_layout(const Settings& settings, ImageLayout layout, const Im
 }
 
 /// The pixels of an image in one unit of the landmarks, along x and y.
-Position pixels_per_unit(const Settings& settings, const ImageLayout& image) {
+Position pixels_per_unit(const Settings& settings, const ImageLayout& image, std::string_view which) {
     const std::string& unit = settings.text("point_unit");
     const bool calibrated = image.voxel_um[1] > 0 && image.voxel_um[2] > 0;
     if (unit == "pixel" || (unit == "image" && !calibrated)) {
@@ -57,7 +57,9 @@ Position pixels_per_unit(const Settings& settings, const ImageLayout& image) {
     }
     if (!calibrated) {
         throw InputError{
-            "--point-unit {} needs images that state their pixel size. Give the points in pixels", unit};
+            "--point-unit {} needs images that state their pixel size, and {} does not. Give the points in "
+            "pixels",
+            unit, which};
     }
     const double unit_um = unit == "image" ? image.stated_unit_um : micrometres_in(unit);
     return {unit_um / image.voxel_um[2], unit_um / image.voxel_um[1]};
@@ -86,8 +88,8 @@ Job::Job(const Settings& settings, const std::filesystem::path& path, const Imag
       sampling{input_tiles.box(0).joined(input_tiles.box(input_tiles.count() - 1)), input.layout().type,
                settings.text("interpolation") == "nearest"},
       landmarks{parse_landmarks(TextFile{settings.required("points")})} {
-    const Position from = pixels_per_unit(settings, input.layout());
-    const Position to = pixels_per_unit(settings, fixed);
+    const Position from = pixels_per_unit(settings, input.layout(), "the input");
+    const Position to = pixels_per_unit(settings, fixed, "--fixed");
     const double scale = settings.real("scale");
     for (auto& [moving, target] : landmarks.points) {
         moving = {moving.x * from.x, moving.y * from.y};

@@ -107,7 +107,7 @@ def test_the_daemon_boots_the_camera_and_protects_a_sensor_that_warms_up():
     volts = [daemon[f"cam1:E:Bias{name}-I"] for name in ("PosH", "NegH", "NEdge", "VDDOut")]
     assert volts == pytest.approx([8, -3, 79.98, -23.99], abs=0.01)
     daemon["cam1:Acquire"] = 1
-    assert daemon.message == "1 frames, all whole"
+    assert daemon.message == "1 frame, whole"
 
     daemon.set("cam1", **{"E:BiasNEdge-SP": 50, "Cmd:WBias-Cmd": 1})
     assert "bias or clocks are on" in daemon.message

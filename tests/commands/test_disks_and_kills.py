@@ -221,6 +221,16 @@ def test_a_rank_that_dies_or_hangs_ends_the_job_and_spoils_nothing(emulated_loop
     wait_until(lambda: not any(Path(f"/proc/{pid}/exe").exists() for pid in ranks))
 
 
+@pytest.mark.usefixtures("emulated_loop")
+def test_the_ranks_shared_memory_has_no_name_that_a_kill_could_leave_behind():
+    receiver = running(f"{ACQUIRE} --ranks 2")
+    shared = [line for line in Path(f"/proc/{receiver.rank(0)}/maps").read_text().splitlines() if "/mpich_" in line]
+    assert shared
+    assert all(line.endswith("(deleted)") for line in shared)
+    receiver.process.terminate()
+    receiver.process.communicate(timeout=60)
+
+
 def test_it_joins_a_job_that_mpiexec_started(lit, monkeypatch):
     launcher = shutil.which("mpiexec.gforker") or shutil.which("mpiexec")
     monkeypatch.setenv("UCX_TLS", "self,sm")

@@ -74,6 +74,7 @@ def test_every_crystal_system(cell, group):
 
     for found, truth in zip(read_csv("result.csv"), read_csv("made/truth.csv"), strict=True):
         assert strain_of(found) == pytest.approx(strain_of(truth), abs=0.1)
+        assert ub_of(found) == pytest.approx(ub_of(truth), abs=1e-3)
     colours = stored("result.h5", "maps/ipf_z").astype(int)
     assert np.abs(colours[0, 0] - colours[0, 1]).max() < 20
     assert stored("result.h5", "maps/kam").max() < 2

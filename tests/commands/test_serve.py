@@ -236,7 +236,7 @@ def test_nonsense_in_any_pv_is_refused_and_the_daemon_goes_on(daemon):
                 pv.put(value % 2**15 if "enum" in pv.type else value, wait=True)
             pv.put(before, wait=True)
     daemon["cam1:Acquire"] = 1
-    assert daemon.message == "1 frames, all whole"
+    assert daemon.message == "1 frame, whole"
 
 
 def test_a_stalled_client_holds_up_nobody(daemon):

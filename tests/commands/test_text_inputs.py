@@ -191,6 +191,6 @@ def test_the_viewer_does_not_bring_its_locale_into_the_daemon(locales, tmp_path)
         daemon = Daemon("--emulate --gui --exposure 0.0025", env=environment | unseen)
         daemon.set("HDF1", FileWriteMode="Single", AutoSave="Yes", FileName=environment["LC_ALL"])
         daemon["cam1:Acquire"] = 1
-        assert (daemon.message, daemon["Status1:PacketsIncomplete_RBV"]) == ("1 frames, all whole", 0)
+        assert (daemon.message, daemon["Status1:PacketsIncomplete_RBV"]) == ("1 frame, whole", 0)
         assert fccd(f"info {daemon['HDF1:FullFileName_RBV']}").summary["parameters"]["exposure"] == 0.0025
         daemon.stop()

@@ -150,7 +150,7 @@ TEST(LiveWindow, ShowsLossUntilItIsAcknowledged) {
         8184 / 2);
 
     start_run(driver, 1);
-    wait_for_message(driver, "1 frames, all whole");
+    wait_for_message(driver, "1 frame, whole");
     EXPECT_TRUE(driver.find("banner").isVisible());
     driver.click("acknowledge");
     EXPECT_FALSE(driver.find("banner").isVisible());

@@ -25,6 +25,8 @@ void print_commands() {
 
 void print_settings() {
     std::println("\n## Settings\n\n| Flag | Commands | Values | Default | Meaning |\n|---|---|---|---|---|");
+    std::println("| `--config` | all | a file | | A TOML file of settings. Flags override it. |");
+    std::println("| `--json` | all | | | Print the summary as one JSON object. |");
     for (const Parameter& parameter : parameter_table()) {
         std::println("| `{}` | {} | {} {} | {} | {} |", parameter.flag(), parameter.commands,
                      code(parameter.range), parameter.unit, code(parameter.default_text), parameter.help);

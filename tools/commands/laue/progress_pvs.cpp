@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "processing/laue/scan_layout.h"
+
 namespace fccd {
 namespace {
 
@@ -24,8 +26,9 @@ std::span<const Channel> describe(ChannelList& list) {
 
 }  // namespace
 
-LaueProgressPvs::LaueProgressPvs(const Settings& settings)
-    : board_{describe(list_)}, ioc_{board_, settings} {}
+LaueProgressPvs::LaueProgressPvs(const Settings& settings) : board_{describe(list_)}, ioc_{board_, settings} {
+    board_.set_count("Laue1:PointsExpected_RBV", laue::ScanLayout{settings}.points());
+}
 
 void LaueProgressPvs::show(const laue::Pattern& pattern, const laue::Tally& tally, double rate) {
     const auto unreadable = static_cast<std::int64_t>(tally.of(laue::Status::unreadable));

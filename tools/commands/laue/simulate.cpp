@@ -25,10 +25,13 @@ laue::Calibration geometry_of(const Settings& settings) {
     return *geometry;
 }
 
-std::string truth_row(const laue::Simulator::Truth& truth, const laue::Mat33& to_sample) {
+std::string truth_row(const laue::Simulator::Truth& truth, const laue::Phase& phase,
+                      const laue::Mat33& to_sample) {
+    const laue::Mat33 ub =
+        truth.ub.multiply(laue::nearest_symmetry(phase, truth.ub, {}));  // the one that indexing gives
     std::string row;
     for (int i = 0; i < 9; ++i) {
-        row += std::format(",{:.9f}", truth.ub[i / 3][i % 3]);
+        row += std::format(",{:.9f}", ub[i / 3][i % 3]);
     }
     for (const double component : laue::rotated(truth.strain, to_sample)) {
         row += std::format(",{:.5f}", component);
@@ -73,9 +76,10 @@ Summary run_laue_simulate(const Invocation& call) {
         TiffWriter{output, geometry.columns, geometry.rows, 2 * pixels.size()}.add_page(pixels);
         output.publish();
         for (const auto& grain : simulator.grains_at(position)) {
-            truth += std::format("\n{},{},{},{},{}{}", image, position[0], position[1], grain.grain,
-                                 csv_cell(phases[grain.phase].name),
-                                 truth_row(grain, laue::sample_frame(settings.real("tilt"))));
+            truth +=
+                std::format("\n{},{},{},{},{}{}", image, position[0], position[1], grain.grain,
+                            csv_cell(phases[grain.phase].name),
+                            truth_row(grain, phases[grain.phase], laue::sample_frame(settings.real("tilt"))));
         }
         log::progress(std::format("{} of {} images", image + 1, layout.points()));
     }

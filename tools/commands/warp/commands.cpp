@@ -112,7 +112,8 @@ Summary run_warp(const Invocation& call) {
     for (std::size_t round = 0; round < work->scheduler->rounds(); ++round) {
         team.patience = work->item_weight(round);
         team.deal(
-            round + 1 < work->scheduler->rounds() ? "mapping" : "warping", work->scheduler->items(round),
+            round + 1 < work->scheduler->rounds() || call.settings.flag("dry_run") ? "mapping" : "warping",
+            work->scheduler->items(round),
             [work, round](std::size_t number, Buffer& result) { work->process(round, number, result); },
             [&](std::span<const std::byte> result) {
                 if (output->writer) {
