@@ -21,8 +21,10 @@ QString settings_of(const xpcs::Result& result) {
     QStringList lines{QString{"frame time = %1 s"}.arg(result.frame_time_s, 0, 'g', 4)};
     for (const char* name : {"input", "qmap", "distance", "energy", "average", "stride", "normalise",
                              "photons", "fit", "fit_limits"}) {
-        if (const auto found = result.parameters.find(name);
-            found != result.parameters.end() && !to_text(found->second).empty()) {
+        // 0 is a number that was not given.
+        if (const auto found = result.parameters.find(name); found != result.parameters.end() &&
+                                                             !to_text(found->second).empty() &&
+                                                             to_text(found->second) != "0") {
             lines << qt(found->first + " = " + to_text(found->second));
         }
     }

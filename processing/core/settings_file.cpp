@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include <toml++/toml.h>
 
@@ -45,27 +46,50 @@ void apply_key(const std::filesystem::path& file, const std::string& name, const
     }
 }
 
-void apply_table(const std::filesystem::path& file, const toml::table& table, Settings& settings) {
+/// As the parameter table spells it: "laue" or "laue.index". Throws InputError if there is none such.
+std::string command_of_table(std::string_view parent, std::string_view key) {
+    std::string name = (parent.empty() ? "" : std::string{parent} + ".") + lower_case(key);
+    std::ranges::replace(name, ' ', '.');
+    const auto takes = [&](const Parameter& row) {
+        return std::ranges::any_of(split(row.commands, " "), [&](std::string_view command) {
+            return command == name || command.starts_with(name + ".");
+        });
+    };
+    if (std::ranges::none_of(parameter_table(), takes)) {
+        throw InputError{
+            "[{}] is not a command that has settings. Name the table after one, such as [acquire] or "
+            "[laue.index], or remove the heading",
+            name};
+    }
+    return name;
+}
+
+struct Table {
+    std::string command;
+    const toml::table* keys;
+};
+
+/// Checks the headings of a table's own tables and lists them. Its other keys are applied if `applies`.
+std::vector<Table> read_table(const std::filesystem::path& file, const Table& table, bool applies,
+                              Settings& settings) {
+    std::vector<Table> inner;
     std::vector<std::string> seen;
-    for (const auto& [key, node] : table) {
+    for (const auto& [key, node] : *table.keys) {
         try {
             const std::string name = canonical_name(key);
-            if (!node.is_table()) {
-                if (std::ranges::contains(seen, name)) {
-                    throw InputError{"{} is set twice, in two spellings. Remove one", name};
-                }
+            if (node.is_table()) {
+                inner.emplace_back(command_of_table(table.command, key), node.as_table());
+            } else if (std::ranges::contains(seen, name)) {
+                throw InputError{"{} is set twice, in two spellings. Remove one", name};
+            } else if (applies) {
                 seen.push_back(name);
                 apply_key(file, name, node, settings);
-            } else if (Settings{name}.values().empty()) {
-                throw InputError{
-                    "[{}] is not a command that has settings. Name the table after one, such as "
-                    "[acquire], or remove the heading",
-                    key.str()};
             }
         } catch (const InputError& error) {
             throw InputError{"{}, line {}: {}", file.string(), key.source().begin.line, error.what()};
         }
     }
+    return inner;
 }
 
 }  // namespace
@@ -88,10 +112,14 @@ void load_settings_file(const std::filesystem::path& path, Settings& settings) {
             R"({}, line {}: {}. The file must be TOML in UTF-8, with lines such as: geometry = "960x960")",
             path.string(), error.source().begin.line, error.description()};
     }
-    apply_table(path, root, settings);
-    for (const auto& [key, node] : root) {
-        if (node.is_table() && canonical_name(key) == split(settings.command(), " ").front()) {
-            apply_table(path, *node.as_table(), settings);
+    std::string own = std::string{settings.command()} + ".";
+    std::ranges::replace(own, ' ', '.');
+    // The more particular a table, the later it is applied.
+    std::multimap<std::size_t, Table> tables{{0, {"", &root}}};
+    for (const auto& [_, table] : tables) {
+        const bool applies = table.command.empty() || own.starts_with(table.command + ".");
+        for (const Table& inner : read_table(path, table, applies, settings)) {
+            tables.emplace(inner.command.size(), inner);
         }
     }
 }

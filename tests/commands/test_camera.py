@@ -50,6 +50,12 @@ def test_power_goes_up_and_down_in_the_safe_order():
     assert (up["volts"]["Bus12v"], up["volts"]["Gen3v3"]) == pytest.approx((12, 3.3), rel=0.01)
     assert head["switch"] == 1
     assert "bias or clocks are on" in fccd(f"camera load {camera.flags} --timing data/timing.txt", 2).log
+    off = fccd(f"camera sensor-off {camera.flags}").summary
+    assert (off["firmware"], off["bias"], off["clocks"]) == (True, False, False)
+    fccd(f"camera load {camera.flags} --timing data/timing.txt")
+    assert "temperature is unknown" in fccd(f"camera sensor-on {camera.flags} --bias data/bias.txt", 2).log
+    on = fccd(f"camera sensor-on {camera.flags} {head.flags} --bias data/bias.txt").summary
+    assert (on["bias"], on["clocks"]) == (True, True)
 
     down = fccd(f"camera power-down {camera.flags} {head.flags}").summary
     assert not any(down[name] for name in ("power", "firmware", "front_panel", "bias", "clocks"))

@@ -59,9 +59,21 @@ TEST_F(SettingsFile, ACommandsOwnTableWinsAndOthersArePassedOver) {
     EXPECT_EQ(settings.text("dark"), folder / "d.h5");
 }
 
+TEST_F(SettingsFile, TheTableOfACommandOfTwoWordsWinsOverThatOfItsFirst) {
+    for (const char* heading : {"[laue.index]", "['laue.index']", "['Laue index']"}) {
+        std::ofstream{folder / "site.toml"} << heading
+                                            << "\nenergy = '5,20'\n[laue.simulate]\nenergy = '5,21'\n"
+                                            << "[laue]\nenergy = '5,22'\ntilt = 30\n";
+        Settings settings{"laue index"};
+        load_settings_file(folder / "site.toml", settings);
+        EXPECT_EQ(settings.text("energy"), "5,20") << heading;
+        EXPECT_EQ(settings.real("tilt"), 30) << heading;
+    }
+}
+
 TEST_F(SettingsFile, NamesTheLineOfEachMistake) {
     for (const char* text : {"\nsigmas = 4", "\nsigma = -4", "\nsigma = [4]", "\ngeometry = 960x92",
-                             "\n[reduction]\nsigma = 4"}) {
+                             "\n[reduction]\nsigma = 4", "\n[laue.indx]\ntilt = 4"}) {
         EXPECT_THAT([&] { std::ignore = load(text); },
                     ThrowsMessage<InputError>(HasSubstr("site.toml, line 2")))
             << text;

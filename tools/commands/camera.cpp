@@ -25,8 +25,11 @@ void load(CameraControl& camera, const Settings& settings) {
     if (firmware) {
         camera.load_firmware(*firmware);
     }
-    if (timing) {
+    // A camera keeps the clock that it has, unless the firmware is new.
+    if (timing && (firmware || settings.given("clock"))) {
         camera.set_clock(settings.text("clock"));
+    }
+    if (timing) {
         camera.load(*timing);
     }
     if (fcric) {
@@ -80,10 +83,16 @@ Summary run_camera(const Invocation& call) {
                          settings.text("clock")});
     } else if (call.input == "power-down") {
         camera.power_down();
+    } else if (call.input == "sensor-off") {
+        camera.sensor_off();
+    } else if (call.input == "sensor-on") {
+        camera.load(Bias::load(settings.required("bias")));
+        camera.sensor_on(/*bias=*/true, /*clocks=*/true);
     } else if (call.input == "load") {
         load(camera, settings);
     } else if (call.input != "status") {
-        throw InputError{"camera takes status, power-up, power-down or load, not '{}'", call.input.string()};
+        throw InputError{"camera takes status, power-up, power-down, sensor-off, load or sensor-on, not '{}'",
+                         call.input.string()};
     }
     return describe(camera);
 }

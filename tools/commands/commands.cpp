@@ -13,7 +13,7 @@ constexpr auto camera_commands = std::to_array<Command>({
     {"record", "", run_record, "Save the packets that arrive as a pcap file."},
     {"serve", "", run_serve, "The daemon: owns the camera, and takes run after run as EPICS says. Prints 'listening' when it is ready.", true},
     {"view", "[FILE]", run_view, "The viewer: on a file, or with --attach on a daemon, near or far.", true},
-    {"camera", "ACTION", run_camera, "Control the camera from a shell. ACTION is status, power-up, power-down, or load for the files given."},
+    {"camera", "ACTION", run_camera, "Control the camera from a shell. ACTION is status, power-up, power-down, sensor-off, sensor-on, or load for the files given."},
     {"emulate", "", run_emulate, "Play the camera, to a socket (--to), into a capture (--out), or as its registers say (--control)."},
     {"info", "FILE", run_info, "Summarise a run file or a dark file, also while it is being written."},
     {"export", "FILE", run_export, "Convert a run file."},
