@@ -52,10 +52,11 @@ public:
         return peer != rank_ && std::min(peer, rank_) <= sink_rank();
     }
 
-    /// An empty payload. Each kind has its own pool, so that small messages do not hold large buffers.
-    [[nodiscard]] Lease buffer(Message::Kind kind) {
-        return pools_.at(static_cast<std::size_t>(kind)).acquire();
-    }
+    /// Each kind has its own, so that small messages do not hold large buffers. They outlast a job, as fresh
+    /// pages would slow a short one.
+    [[nodiscard]] BufferPool& pool(Message::Kind kind) { return pools_.at(static_cast<std::size_t>(kind)); }
+    /// An empty payload.
+    [[nodiscard]] Lease buffer(Message::Kind kind) { return pool(kind).acquire(); }
 
     void send(Message message);
     /// Appends the messages that have arrived, each peer's in the order sent. True if any transfer moved.

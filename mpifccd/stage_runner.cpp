@@ -19,8 +19,10 @@ struct StageRunner::State {
     bool closing = false;
 };
 
-StageRunner::StageRunner(std::shared_ptr<Stage> stage, Finish finish) : state_{std::make_shared<State>()} {
+StageRunner::StageRunner(std::shared_ptr<Stage> stage, const BufferPool& results, Finish finish)
+    : state_{std::make_shared<State>()} {
     state_->stage = std::move(stage);
+    state_->results = results;
     state_->finish = std::move(finish);
     thread_ = std::thread{[state = state_] { work(*state); }};
 }

@@ -15,7 +15,7 @@ public:
     /// Gets each item's result, or the text of what the stage threw, on the runner's thread.
     using Finish = std::function<void(Message)>;
 
-    StageRunner(std::shared_ptr<Stage> stage, Finish finish);
+    StageRunner(std::shared_ptr<Stage> stage, const BufferPool& results, Finish finish);
     /// Drops waiting items. A stage still at work is left behind, since it may never return.
     ~StageRunner();
     StageRunner(const StageRunner&) = delete;

@@ -36,7 +36,8 @@ Stream::Stream(Link& link, const StreamJob& job)
       window_{window_for(job.depth, static_cast<std::size_t>(link.ranks()))},
       peers_(static_cast<std::size_t>(link.ranks())),
       results_(window_),
-      runner_{job.stage, [this](Message outcome) { finish_item(std::move(outcome)); }} {
+      runner_{job.stage, link.pool(Kind::result),
+              [this](Message outcome) { finish_item(std::move(outcome)); }} {
     for (int peer = 0; peer < link_.ranks(); ++peer) {
         peers_[peer].talking = link_.talks_to(peer);
     }

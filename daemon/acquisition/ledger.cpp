@@ -49,12 +49,14 @@ void Ledger::start_job() {
     earlier_ += std::exchange(counted_, {}) += std::exchange(source_, {}).counters;
     start_.reset();
     on_ready_ = {};
+    on_end_ = {};
 }
 
-void Ledger::start_stream(std::function<void()> on_ready) {
+void Ledger::start_stream(std::function<void()> on_ready, std::function<void()> on_end) {
     const std::scoped_lock lock{mutex_};
     counted_ += std::exchange(source_, {}).counters;
     on_ready_ = std::move(on_ready);
+    on_end_ = std::move(on_end);
 }
 
 void Ledger::receive(std::span<const std::byte> source_report) {
@@ -63,6 +65,9 @@ void Ledger::receive(std::span<const std::byte> source_report) {
     start_ = start_.value_or(std::chrono::steady_clock::now());
     if (const auto on_ready = std::exchange(on_ready_, {})) {
         on_ready();
+    }
+    if (source_.ending != Ending::running && on_end_) {
+        std::exchange(on_end_, {})();
     }
 }
 

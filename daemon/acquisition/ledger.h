@@ -14,9 +14,9 @@ class Ledger {
 public:
     /// Opens the books of another job.
     void start_job();
-    /// Goes on in the same books with another source. `on_ready` is called when that listens, and must not
-    /// block.
-    void start_stream(std::function<void()> on_ready);
+    /// Goes on in the same books with another source. `on_ready` is called when that listens, and `on_end`
+    /// when it takes no more frames. They must not block.
+    void start_stream(std::function<void()> on_ready, std::function<void()> on_end);
 
     void receive(std::span<const std::byte> source_report);
     void add(const Counters& counters);
@@ -35,6 +35,7 @@ private:
     Counters counted_;
     Counters earlier_;
     std::function<void()> on_ready_;
+    std::function<void()> on_end_;
     std::optional<std::chrono::steady_clock::time_point> start_;
 };
 

@@ -270,7 +270,16 @@ void Acquirer::expose(Job& job, const std::function<void()>& stream) {
         throw_if(*trigger_failure);
         camera.trigger(exposures);
     };
-    parts_.ledger.start_stream([this, trigger, failed] { parts_.panel.post(trigger, failed); });
+    // Stopping overlaps the last frames' reduction. If it fails then, it is tried again below, and reported.
+    const auto stop_triggers = [stopped = std::make_shared<bool>(false)](CameraControl& camera) {
+        if (!*stopped) {
+            camera.stop_triggers();
+            *stopped = true;
+        }
+    };
+    parts_.ledger.start_stream(
+        [this, trigger, failed] { parts_.panel.post(trigger, failed); },
+        [this, stop_triggers] { parts_.panel.post(stop_triggers, [](const std::string&) {}); });
     const std::string stream_failure = failure_of(stream);
     const SourceReport source = parts_.ledger.source();
     if (source.ending == Ending::stopped && stream_failure.empty() && !stop_) {
@@ -278,7 +287,7 @@ void Acquirer::expose(Job& job, const std::function<void()>& stream) {
     }
     const std::string stop_failure = failure_of([&] {
         parts_.panel.call([&](CameraControl& camera) {
-            camera.stop_triggers();
+            stop_triggers(camera);
             note_stop(source.ending != Ending::finished || !job.exposures.ends_by_itself());
         });
     });
