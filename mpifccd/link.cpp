@@ -62,7 +62,7 @@ struct Link::Mail {
 };
 
 std::chrono::nanoseconds poll_interval(std::chrono::nanoseconds quiet_for) {
-    return std::clamp<std::chrono::nanoseconds>(quiet_for / 8, 100us, 2ms);
+    return std::clamp<std::chrono::nanoseconds>(quiet_for / 16, 100us, 2ms);
 }
 
 Link::Link(bool use_mpi) : use_mpi_{use_mpi} {
