@@ -168,10 +168,11 @@ class Bench:
                 self.live_run(geometry, fps, seconds, folder)
 
     @contextmanager
-    def daemon(self, more: str = "") -> Iterator[int]:
+    def daemon(self, more: str = "", geometry: str = "960x960") -> Iterator[int]:
         with tempfile.TemporaryDirectory(dir=self.programs.parent) as folder:
-            self.make_dark("960x960", folder)
-            command = self.command(f"serve --emulate --ranks 2 --prefix BENCH: --dark dark.h5 {more}")
+            self.make_dark(geometry, folder)
+            words = f"serve --emulate --geometry {geometry} --ranks 2 --prefix BENCH: --dark dark.h5 {more}"
+            command = self.command(words)
             log = Path(folder, "log")
             with log.open("w") as errors, subprocess.Popen(command, cwd=folder, stdout=errors, stderr=errors) as daemon:
                 while "listening" not in log.read_text() and daemon.poll() is None:
