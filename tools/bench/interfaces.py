@@ -143,7 +143,7 @@ def through_epics(bench: Bench) -> None:
         assert epics.caget("BENCH:Status1:FramesWhole_RBV") == taken
         return 1000 * (seconds - taken * period)
 
-    with bench.daemon("--scene speckle --occupancy 0.05 --plugins lbp --distance 4 --energy 8", "1152x200"):
+    with bench.daemon("--scene hits --occupancy 0.05 --plugins lbp --distance 4 --energy 8", "1152x200"):
         for name, value in {"cam1:ImageMode": "Multiple", "cam1:AcquirePeriod": period, "Lbp:Enable": 0}.items():
             put(name, value)
         for writer in ("Sparse1", "HDF1"):
