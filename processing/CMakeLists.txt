@@ -31,6 +31,7 @@ target_compile_definitions(fccd_core PUBLIC FCCD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fccd_core PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS} Eigen3::Eigen tomlplusplus::tomlplusplus)
 
 add_library(fccd_io STATIC
+  io/archive_reader.cpp
   io/blosc_filter.cpp
   io/chunk_pipeline.cpp
   io/column.cpp
@@ -39,7 +40,12 @@ add_library(fccd_io STATIC
   io/hdf5.cpp
   io/output_file.cpp
   io/output_folder.cpp
+  io/plain_png.cpp
+  io/png_filters.cpp
   io/png_writer.cpp
+  io/raster.cpp
+  io/raster_jpeg.cpp
+  io/raster_png.cpp
   io/samples.cpp
   io/store/codecs.cpp
   io/store/hdf5_source.cpp
@@ -62,7 +68,8 @@ add_library(fccd_io STATIC
   io/xml.cpp)
 set_source_files_properties(io/samples.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(fccd_io PUBLIC fccd_core HighFive::HighFive
-  PRIVATE asio::asio blosc::blosc curl::curl deflate::deflate isal::isal nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF zstd::zstd)
+  PRIVATE asio::asio blosc::blosc curl::curl deflate::deflate isal::isal nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF zstd::zstd
+    archive::archive JPEG::JPEG)
 
 add_library(fccd_fastccd STATIC
   fastccd/baseline_watch.cpp
@@ -71,6 +78,7 @@ add_library(fccd_fastccd STATIC
   fastccd/dark_file.cpp
   fastccd/dark_stage.cpp
   fastccd/frame.cpp
+  fastccd/frame_values.cpp
   fastccd/geometry.cpp
   fastccd/image_statistics.cpp
   fastccd/kernels.cpp

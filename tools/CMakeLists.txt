@@ -3,11 +3,12 @@ add_library(fccd_emulator STATIC
   emulator/cin_model.cpp
   emulator/cin_server.cpp
   emulator/faults.cpp
+  emulator/laue_scene.cpp
   emulator/packet_output.cpp
   emulator/scenes.cpp
   emulator/sensor.cpp
   emulator/speckle.cpp)
-target_link_libraries(fccd_emulator PUBLIC fccd_daemon PRIVATE asio::asio)
+target_link_libraries(fccd_emulator PUBLIC fccd_daemon fccd_laue PRIVATE asio::asio)
 
 add_library(fccd_commands STATIC
   command_line.cpp

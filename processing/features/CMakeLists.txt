@@ -1,12 +1,4 @@
 option(FCCD_SURF "Build SURF, which OpenCV treats as patented" ON)
-find_package(JPEG REQUIRED)
-import_library(archive archive.h)
-
-target_sources(fccd_io PRIVATE
-  ../io/archive_reader.cpp ../io/plain_png.cpp ../io/png_filters.cpp ../io/raster.cpp
-  ../io/raster_jpeg.cpp ../io/raster_png.cpp)
-target_link_libraries(fccd_io PRIVATE archive::archive JPEG::JPEG)
-target_sources(fccd_fastccd PRIVATE ../fastccd/frame_values.cpp)
 
 add_library(fccd_features STATIC
   batch_source.cpp
