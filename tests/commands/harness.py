@@ -36,7 +36,7 @@ class Result:
 def checked(status, output, log, expected):
     assert status == expected, log
     assert "HDF5-DIAG" not in log
-    assert "Sanitizer" not in log
+    assert "Sanitizer" not in log, log
     assert log.count("error:") <= 1 or "listening for" in log  # only the daemon goes on after one
     return Result(status, json.loads(output) if output else {}, log)
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <numeric>
 #include <random>
 
@@ -185,6 +186,7 @@ TEST(PyramidWriter, LeavesNothingAndReplacesNothingUnlessItIsFinished) {
     }
     EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator{folder / ""}), 2);
     std::filesystem::create_directory(folder / "precious.zarr");
+    std::ofstream{folder / "precious.zarr/notes.txt"} << "mine";
     EXPECT_THROW((OutputOptions{folder / "precious.zarr", true}.check_name()), InputError);
 }
 
