@@ -160,6 +160,7 @@ public:
 
 private:
     std::shared_ptr<Shared> shared_;
+    std::thread thread_;
 };
 
 QtViewer::QtViewer(ViewerOptions options) : shared_{std::make_shared<Shared>(std::move(options))} {
@@ -169,20 +170,25 @@ QtViewer::QtViewer(ViewerOptions options) : shared_{std::make_shared<Shared>(std
         throw InputError{"there is no display: DISPLAY is not set. {}", without_display};
     }
     std::future<void> opened = shared_->opened.get_future();
-    std::thread{[shared = shared_] {
+    thread_ = std::thread{[shared = shared_] {
         ::setpriority(PRIO_PROCESS, 0, 0);  // not the acquisition's
         lifeline.viewer = shared.get();
         try {
             run_application(*shared);
             lifeline.viewer = nullptr;
-            shared->ended.set_value_at_thread_exit();
+            shared->ended.set_value();
         } catch (const std::exception&) {
             lifeline.viewer = nullptr;
             qt_abandoned = true;
             shared->fail(std::current_exception());
         }
-    }}.detach();
-    opened.get();
+    }};
+    try {
+        opened.get();
+    } catch (...) {
+        thread_.detach();
+        throw;
+    }
 }
 
 void QtViewer::wait(const StopFlag& stop) {
@@ -196,11 +202,13 @@ void QtViewer::wait(const StopFlag& stop) {
 
 DisplayFigures QtViewer::finish() {
     shared_->closing = true;
-    if (qt_abandoned || shared_->end.wait_for(5s) != std::future_status::ready) {
+    if (!qt_abandoned && shared_->end.wait_for(5s) != std::future_status::ready) {
         qt_abandoned = true;
-        return {};
     }
-    return shared_->figures;
+    if (thread_.joinable()) {
+        qt_abandoned ? thread_.detach() : thread_.join();
+    }
+    return qt_abandoned ? DisplayFigures{} : shared_->figures;
 }
 
 std::unique_ptr<Viewer> open(ViewerOptions options) {

@@ -66,7 +66,8 @@ void add(std::deque<Registered>& all, const Plugin& described, const Plugin* ori
 }
 
 std::deque<Registered>& registered() {
-    static std::deque<Registered> all;
+    // Never destroyed, as a slow plug-in may still be at work when the daemon exits.
+    static auto& all = *new std::deque<Registered>;
     if (all.empty()) {
         add(all, lbp_plugin(), nullptr);
 #ifdef FCCD_SURF
