@@ -25,10 +25,10 @@ class Stream : private Feed {
 public:
     Stream(Link& link, const StreamJob& job);
 
-    /// Throws what this rank's source or sink threw, after every rank has finished.
     /// The most results that are on their way to the sink at once.
     [[nodiscard]] static std::size_t window_for(std::size_t depth, std::size_t ranks);
 
+    /// Throws what this rank's source or sink threw, after every rank has finished.
     void run();
 
 private:

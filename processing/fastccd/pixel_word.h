@@ -12,8 +12,6 @@ inline constexpr std::uint16_t bad_bit = 0x2000;
 inline constexpr std::uint16_t gain_mask = 0xC000;
 inline constexpr std::uint16_t gain_x4 = 0x8000;
 inline constexpr std::uint16_t gain_x8 = 0xC000;
-/// Camera software disagrees on this code. It is read as the sensitive range, and counted.
-inline constexpr std::uint16_t gain_code_01 = 0x4000;
 
 /// Gain ranges are numbered 0 (sensitive), 1 (x4) and 2 (x8).
 inline constexpr std::size_t ranges = 3;
@@ -24,6 +22,7 @@ constexpr float value_of(std::uint16_t word) {
                                  : static_cast<float>(word & adc_mask);
 }
 
+/// Camera software disagrees on the gain code 01. It is read as the sensitive range, and counted.
 constexpr std::size_t range_of(std::uint16_t word) {
     const unsigned code = word >> 14U;
     return code < 2 ? 0 : code - 1;

@@ -1,4 +1,3 @@
-
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
 #include "processing/core/parallel.h"

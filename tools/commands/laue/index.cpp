@@ -1,4 +1,3 @@
-
 #include "epics/network.h"
 #include "mpifccd/mpifccd.h"
 #include "processing/core/log.h"
