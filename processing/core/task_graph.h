@@ -82,6 +82,25 @@ public:
                            });
     }
 
+    /// `count` tasks, each of which runs `work(group, parts)` on the values of its `members(group)`, given by
+    /// rising number as pointers. `group_of` must agree. The members' ranks take such tasks in turn.
+    template <typename T, typename Work>
+    auto regroup(Tasks<T> from, std::size_t count, const std::function<Indices(std::size_t)>& members,
+                 const std::function<std::size_t(std::size_t)>& group_of, const Work& work) {
+        using Result = std::invoke_result_t<Work, std::size_t, std::span<const T* const>>;
+        const Input parts{.layer = from.layer,
+                          .type = &type_of<T>,
+                          .count_for = [members](std::size_t group) { return members(group).size(); },
+                          .readers_of = [group_of](std::size_t i) { return Indices{group_of(i)}; }};
+        const auto rank_of = [members, rank_of_member = layers_[from.layer].rank_of](std::size_t group,
+                                                                                     Ranks ranks) {
+            const Indices all = members(group);
+            return rank_of_member(all[group % all.size()], ranks);
+        };
+        return add<Result>({.count = count, .inputs = {parts}, .rank_of = rank_of},
+                           [work](std::size_t group, Arguments in) { return work(group, pointers_to<T>(in)); });
+    }
+
     /// One task, from a tree in which `merge(parts)` joins up to `k` adjacent values, given in their order as
     /// pointers. So a merge must be associative, but need not be commutative.
     template <typename T, typename Merge>
@@ -93,11 +112,7 @@ public:
                 .count_for = [k, n = from.count](std::size_t i) { return std::min(k, n - i * k); },
                 .readers_of = [k](std::size_t i) { return Indices{i / k}; }};
             from = add<T>(spread(from.layer, k, group), [merge](std::size_t /*i*/, Arguments in) {
-                std::vector<const T*> parts;
-                for (const Argument& part : in) {
-                    parts.push_back(&as<T>(part));
-                }
-                return merge(std::span<const T* const>{parts});
+                return merge(std::span<const T* const>{pointers_to<T>(in)});
             });
         }
         return from;
@@ -181,6 +196,15 @@ private:
     template <typename T>
     static const T& as(const Argument& argument) {
         return *static_cast<const T*>(argument.value.get());
+    }
+
+    template <typename T>
+    static std::vector<const T*> pointers_to(Arguments arguments) {
+        std::vector<const T*> values;
+        for (const Argument& argument : arguments) {
+            values.push_back(&as<T>(argument));
+        }
+        return values;
     }
 
     template <typename T>

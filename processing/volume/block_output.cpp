@@ -3,6 +3,98 @@
 #include "processing/volume/recipe.h"
 
 namespace fccd::volume {
+namespace {
+
+/// Adds the tasks that turn blocks into the chunks of a pyramid, and hands those to the leader's `writer`.
+///
+/// A block is seldom large enough to fill chunks of the second level. Were the writer to finish those, it
+/// would have a seventh of all the encoding to itself, so groups of blocks do it on any rank.
+class Encoder {
+public:
+    /// The `writer` is null on the other ranks.
+    Encoder(const PyramidPlan& output, const BlockGrid& grid, PyramidWriter* writer)
+        : output_{output}, grid_{grid}, groups_{grid.coarser(blocks_in_a_group())}, writer_{writer} {}
+
+    void add_tasks(TaskGraph& graph, Tasks<Block> blocks) {
+        const auto encoded = graph.map(blocks, std::bind_front(&Encoder::encode_block, this));
+        const auto groups = graph.regroup(
+            graph.map(encoded, [](std::size_t /*block*/, const Encoded& both) { return both.smaller; }),
+            blocks.count / grid_.count() * groups_.count(),
+            [this](std::size_t group) { return grid_.touching(groups_.box_of(group), group / groups_.count()); },
+            [this](std::size_t block) { return groups_.touching(grid_.box_of(block), block / grid_.count()).at(0); },
+            std::bind_front(&Encoder::encode_group, this));
+        const auto write = [this](std::size_t /*number*/, const SharedBytes& bytes) { writer_->consume(bytes); };
+        graph.gather(graph.map(encoded, [](std::size_t /*block*/, const Encoded& both) { return both.bytes; }), write);
+        graph.gather(groups, write);
+    }
+
+private:
+    struct Encoded {
+        SharedBytes bytes;
+        /// The block in the second level.
+        Voxels smaller;
+
+        auto fields(this auto& self) { return std::tie(self.bytes, self.smaller); }
+    };
+
+    [[nodiscard]] Index3 blocks_in_a_group() const {
+        const Index3 factors = output_.factors_after(0);
+        const Index3 chunk = output_.levels.front().chunk.zyx();
+        return per_axis([&](auto i) { return grid_.block()[i] % (factors[i] * chunk[i]) == 0 ? 1 : factors[i]; });
+    }
+
+    [[nodiscard]] StackId stack_id(std::size_t level, std::size_t stack) const {
+        return {level, stack / output_.layout.shape.c, stack % output_.layout.shape.c};
+    }
+
+    Encoded encode_block(std::size_t number, const Block& block) {
+        const Voxels& voxels = block.voxels;
+        if (voxels.box.empty()) {
+            return {};
+        }
+        const Voxels stored =
+            voxels.type == output_.layout.type ? voxels : Voxels{output_.layout.type, voxels.view()};
+        Voxels smaller = output_.encode_one_level(stack_id(0, number / grid_.count()), stored.view(), buffer_);
+        return {take_for_the_leader(), std::move(smaller)};
+    }
+
+    SharedBytes encode_group(std::size_t number, std::span<const Voxels* const> parts) {
+        const Box3 box = (groups_.box_of(number) & output_.levels.front().box()).cells(output_.factors_after(0));
+        if (output_.levels.size() == 1 || box.empty()) {
+            return {};
+        }
+        Voxels whole = *parts.front();
+        if (whole.box != box) {
+            whole = {output_.layout.type, box};
+            for (const Voxels* part : parts) {
+                copy_voxels(part->view(), whole.span());
+            }
+        }
+        output_.encode_block(stack_id(1, number / groups_.count()), whole.view(), buffer_);
+        return take_for_the_leader();
+    }
+
+    /// Empties the buffer. The leader needs no copy.
+    SharedBytes take_for_the_leader() {
+        SharedBytes bytes;
+        if (writer_ != nullptr) {
+            writer_->consume(buffer_.bytes());
+        } else {
+            bytes.resize(buffer_.size());
+            std::ranges::copy(buffer_.bytes(), bytes.begin());
+        }
+        buffer_.clear();
+        return bytes;
+    }
+
+    const PyramidPlan& output_;
+    const BlockGrid& grid_;
+    BlockGrid groups_;
+    PyramidWriter* writer_;
+    Buffer buffer_;
+};
+
+}  // namespace
 
 OutputOptions output_options(const Settings& settings, bool writes) {
     OutputOptions options = OutputOptions::from(settings);
@@ -37,36 +129,16 @@ Written write_blocks(Team& team, std::string_view doing, TaskGraph& graph, Tasks
     std::vector<std::byte> folder;
     team.together([&] {
         if (team.leads()) {
-            const std::string name = writer.emplace(output, plan.waiting_bytes / 4).shared_folder();
+            const std::string name = writer.emplace(output, plan.waiting_bytes / 8).shared_folder();
             std::ranges::copy(std::as_bytes(std::span{name}), std::back_inserter(folder));
         }
     });
     share(team, folder);
     output.shared_folder = std::string_view{view_as<const char>(std::span{folder})};
 
-    Buffer buffer;
-    const auto encoded = graph.map(blocks, [&](std::size_t number, const Block& block) {
-        const Voxels& voxels = block.voxels;
-        const std::size_t stack = number / plan.grid.count();
-        SharedBytes bytes;
-        if (!voxels.box.empty()) {
-            const Voxels stored =
-                voxels.type == output.layout.type ? voxels : Voxels{output.layout.type, voxels.view()};
-            buffer.clear();
-            output.encode_block({0, stack / output.layout.shape.c, stack % output.layout.shape.c},
-                                stored.view(), buffer);
-            if (writer) {
-                writer->consume(buffer.bytes());
-            } else {
-                bytes.resize(buffer.size());
-                std::ranges::copy(buffer.bytes(), bytes.begin());
-            }
-        }
-        return bytes;
-    });
-    graph.gather(encoded,
-                 [&](std::size_t /*number*/, const SharedBytes& bytes) { writer.value().consume(bytes); });
-    graph.waiting_bytes = plan.waiting_bytes / 4 * 3;
+    Encoder encoder{output, plan.grid, writer ? &*writer : nullptr};
+    encoder.add_tasks(graph, blocks);
+    graph.waiting_bytes = plan.waiting_bytes / 8 * 7;
     graph.spill_folder = output.options.folder();
     team.run(doing, graph);
     team.together([&] {

@@ -104,18 +104,25 @@ Box3 BlockGrid::box_of(std::size_t number) const {
     return Box3::of_cell(place, block_);
 }
 
-std::vector<std::size_t> BlockGrid::neighbours(std::size_t number, const Index3& reach) const {
+std::vector<std::size_t> BlockGrid::touching(const Box3& box, std::size_t stack) const {
     std::vector<std::size_t> found;
-    (box_of(number).grown(reach).cells(block_) & cells_)
-        .moved(negated(cells_.low))
-        .for_each([&](const Index3& place) {
-            const std::size_t other =
-                number / count() * count() +
-                (place[1 - inner_] * cells_.size(inner_) + place[inner_]) * cells_.size(2) + place[2];
-            if (other != number) {
-                found.push_back(other);
-            }
-        });
+    (box.cells(block_) & cells_).moved(negated(cells_.low)).for_each([&](const Index3& place) {
+        found.push_back(stack * count() +
+                        (place[1 - inner_] * cells_.size(inner_) + place[inner_]) * cells_.size(2) + place[2]);
+    });
+    return found;
+}
+
+BlockGrid BlockGrid::coarser(const Index3& factors) const {
+    BlockGrid grid = *this;
+    grid.block_ = per_axis([&](auto i) { return block_[i] * factors[i]; });
+    grid.cells_ = cells_.cells(factors);
+    return grid;
+}
+
+std::vector<std::size_t> BlockGrid::neighbours(std::size_t number, const Index3& reach) const {
+    std::vector<std::size_t> found = touching(box_of(number).grown(reach), number / count());
+    std::erase(found, number);
     return found;
 }
 

@@ -19,6 +19,10 @@ public:
     [[nodiscard]] std::size_t count() const { return cells_.voxels(); }
     /// Whole, also where it reaches beyond the box. The numbers go on through further stacks.
     [[nodiscard]] Box3 box_of(std::size_t number) const;
+    /// The blocks of that stack which have a part of the `box`.
+    [[nodiscard]] std::vector<std::size_t> touching(const Box3& box, std::size_t stack) const;
+    /// Over the same box, with blocks that are these multiples of this one's.
+    [[nodiscard]] BlockGrid coarser(const Index3& factors) const;
     /// The other blocks of its stack within that reach.
     [[nodiscard]] std::vector<std::size_t> neighbours(std::size_t number, const Index3& reach) const;
 
@@ -52,7 +56,7 @@ struct BlockPlan {
     /// So many blocks in turn share chunks of the input, and so belong on one rank.
     std::size_t run;
     std::size_t cache_bytes;
-    /// For blocks that wait for their neighbours, and for the writer's unfinished chunks.
+    /// For blocks that wait for their neighbours, and for the unfinished chunks of smaller levels.
     std::size_t waiting_bytes;
 };
 

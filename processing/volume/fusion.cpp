@@ -61,15 +61,16 @@ Written fuse(Team& team, const Settings& settings, TileVolumes& tiles, std::span
              const PyramidPlan& output) {
     const Extent& shape = output.layout.shape;
     const Box3 all = output.levels.front().box();
-    const BlockPlan plan =
+    BlockPlan plan =
         plan_for_output({.box = all,
                          .chain = {},
                          .sample_bytes = std::max<std::size_t>(sample_bytes(output.layout.type), 4),
                          .input_chunk = tiles.chunk(),
                          .input_sample_bytes = sample_bytes(output.layout.type)},
                         output, settings, team);
-    // No block waits for another, so their share is free.
-    tiles.set_cache_bytes(plan.cache_bytes + plan.waiting_bytes / 2);
+    // No block waits for a halo, so half of that share is free.
+    plan.waiting_bytes /= 2;
+    tiles.set_cache_bytes(plan.cache_bytes + plan.waiting_bytes);
     const mosaic::Blend blend = mosaic::blend_named(settings.text("blend"));
     const auto make = [&](std::size_t number) {
         const std::size_t stack = number / plan.grid.count();

@@ -52,6 +52,22 @@ TEST(TaskGraph, ReducesAdjacentValuesInOrder) {
     expect_values(graph, graph.reduce(digits, 3, bracketed), {"(((012)(345)(678))((9)))"});
 }
 
+TEST(TaskGraph, RegroupsValuesAndSharesTheGroupsOut) {
+    TaskGraph graph;
+    const auto digits = graph.source(10, [](std::size_t i) { return std::to_string(i); });
+    const auto members = [](std::size_t group) {
+        return group < 2 ? TaskGraph::Indices{group, group + 4, group + 8} : TaskGraph::Indices{group, group + 4};
+    };
+    std::size_t own_groups = 0;
+    const auto join = [&](std::size_t /*group*/, std::span<const std::string* const> parts) {
+        ++own_groups;
+        return bracketed(parts);
+    };
+    expect_values(graph, graph.regroup(digits, 4, members, [](std::size_t i) { return i % 4; }, join),
+                  {"(048)", "(159)", "(26)", "(37)"});
+    EXPECT_LT(own_groups, engine().ranks() > 1 ? 4U : 5U);
+}
+
 TEST(TaskGraph, BroadcastsAReductionToEveryTask) {
     for (const auto& [count, k] : {std::pair{1UZ, 2UZ}, {2, 2}, {9, 3}, {10, 3}, {37, 2}, {50, 64}}) {
         TaskGraph graph;

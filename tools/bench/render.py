@@ -7,7 +7,12 @@ import json
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +33,22 @@ def write_stack(path: Path, side: int) -> None:
         for z in range(side)
     )
     tifffile.imwrite(path, planes, shape=(side,) * 3, dtype=np.uint16, ome=True, bigtiff=True, metadata={"axes": "ZYX"})
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+@contextmanager
+def served(folder: str) -> Iterator[str]:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 def command(bench: Bench, folder: str) -> None:
@@ -76,7 +97,14 @@ def main() -> None:
         if "command" in chosen:
             command(bench, folder)
         if chosen != ["command"]:
-            viewer(bench, folder, [f"{side}.{kind}" for side in sides for kind in ("zarr", "tif")])
+            deflated = Path(folder, f"{sides[-1]}.deflate.tif")
+            with tifffile.TiffFile(Path(folder, f"{sides[-1]}.tif")) as plain:
+                planes = (page.asarray() for page in plain.pages)
+                packing = {"compression": "zlib", "compressionargs": {"level": 1}}
+                tifffile.imwrite(deflated, planes, shape=(sides[-1],) * 3, dtype=np.uint16, bigtiff=True, **packing)
+            with served(folder) as address:
+                names = [f"{side}.{kind}" for side in sides for kind in ("zarr", "tif")]
+                viewer(bench, folder, [*names, f"{address}/{sides[-1]}.zarr", deflated.name])
 
 
 if __name__ == "__main__":

@@ -74,27 +74,30 @@ void PyramidPlan::encode_samples(const ChunkId& id, std::span<const std::byte> s
 }
 
 void PyramidPlan::encode_block(StackId stack, VoxelView block, Buffer& result) const {
-    for (Voxels smaller;; block = smaller.view()) {
-        const Level& level = levels.at(stack.level);
-        const Box3 chunks = block.box.cells(level.chunk.zyx());
-        bool whole = true;
-        chunks.for_each([&](const Index3& place) {
-            const Box3 box = Box3::of_cell(place, level.chunk.zyx()) & level.box();
-            whole = whole && (box & block.box) == box;
-        });
-        chunks.for_each([&](const Index3& place) {
-            const ChunkId id{stack.level, Extent::of(stack.t, stack.c, place)};
-            const VoxelView part = block.part(level.box_of(id.place));
-            whole ? append_chunk(id, part, result) : append_piece(id, part, result);
-        });
-        if (!whole || ++stack.level == levels.size()) {
-            return;
-        }
-        smaller =
-            shrunk(block, per_axis([&](auto i) {
-                       return static_cast<std::ptrdiff_t>(levels[stack.level].scale[i] / level.scale[i]);
-                   }));
+    for (Voxels smaller; !block.box.empty(); block = smaller.view(), ++stack.level) {
+        smaller = encode_one_level(stack, block, result);
     }
+}
+
+Voxels PyramidPlan::encode_one_level(const StackId& stack, const VoxelView& block, Buffer& result) const {
+    const Level& level = levels.at(stack.level);
+    const Box3 chunks = block.box.cells(level.chunk.zyx());
+    bool whole = true;
+    chunks.for_each([&](const Index3& place) {
+        const Box3 box = Box3::of_cell(place, level.chunk.zyx()) & level.box();
+        whole = whole && (box & block.box) == box;
+    });
+    chunks.for_each([&](const Index3& place) {
+        const ChunkId id{stack.level, Extent::of(stack.t, stack.c, place)};
+        const VoxelView part = block.part(level.box_of(id.place));
+        whole ? append_chunk(id, part, result) : append_piece(id, part, result);
+    });
+    return whole && stack.level + 1 < levels.size() ? shrunk(block, factors_after(stack.level)) : Voxels{};
+}
+
+Index3 PyramidPlan::factors_after(std::size_t level) const {
+    const Level& next = levels[std::min(level + 1, levels.size() - 1)];
+    return per_axis([&](auto i) { return static_cast<std::ptrdiff_t>(next.scale[i] / levels[level].scale[i]); });
 }
 
 void PyramidPlan::append_chunk(const ChunkId& id, const VoxelView& voxels, Buffer& result) const {

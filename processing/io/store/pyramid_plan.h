@@ -63,6 +63,11 @@ public:
     /// The same for any box of whole chunks, cut off at the level's edge, in the layout's type. It also makes
     /// what it can of the smaller levels.
     void encode_block(StackId stack, VoxelView block, Buffer& result) const;
+    /// Leaves the smaller levels out, and returns the block as the next has it. That is empty at the last
+    /// level, and for a block of parts of chunks, which the writer finishes.
+    [[nodiscard]] Voxels encode_one_level(const StackId& stack, const VoxelView& block, Buffer& result) const;
+    /// By how much the level after this one shrinks along each axis. 1 at the last.
+    [[nodiscard]] Index3 factors_after(std::size_t level) const;
     /// The most memory that the writer holds, if the chunks of each plane come row by row.
     [[nodiscard]] std::size_t writer_bytes() const;
 
