@@ -97,8 +97,9 @@ public:
             const Indices all = members(group);
             return rank_of_member(all[group % all.size()], ranks);
         };
-        return add<Result>({.count = count, .inputs = {parts}, .rank_of = rank_of},
-                           [work](std::size_t group, Arguments in) { return work(group, pointers_to<T>(in)); });
+        return add<Result>(
+            {.count = count, .inputs = {parts}, .rank_of = rank_of},
+            [work](std::size_t group, Arguments in) { return work(group, pointers_to<T>(in)); });
     }
 
     /// One task, from a tree in which `merge(parts)` joins up to `k` adjacent values, given in their order as

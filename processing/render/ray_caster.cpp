@@ -27,6 +27,7 @@ using Floats = hn::Vec<decltype(d)>;
 using Ints = hn::Vec<decltype(di)>;
 using Mask = hn::Mask<decltype(d)>;
 
+constexpr std::size_t lanes = hn::MaxLanes(d);
 /// Samples along each ray that are fetched together, and that are shaded together.
 constexpr std::size_t batch = 16;
 constexpr std::size_t group = HWY_REGISTERS / 8;
@@ -103,7 +104,6 @@ public:
     /// Plain loads, in a loop of their own, fetch the voxels several times as fast as gather instructions do.
     template <typename Voxel>
     HWY_INLINE void sample(const Voxel* voxels, std::size_t steps, Samples& values) {
-        constexpr std::size_t lanes = hn::MaxLanes(d);
         HWY_ALIGN std::array<std::uint32_t, batch * lanes> cells;
         HWY_ALIGN std::array<std::array<Pair<Voxel>, batch * lanes + 16>, 4> corners;
         std::array<std::array<Floats, 3>, batch> shares;
@@ -181,7 +181,7 @@ struct Maximum {
     }
 };
 
-/// Gathers light front to back. The transfer function is a sum of ramps, which is exact and needs no table.
+/// Gathers light front to back. The transfer function is evaluated exactly, from tables that are vectors.
 class Light {
 public:
     Light(const Shading& shading, const Camera& camera)
@@ -189,9 +189,16 @@ public:
           power_{static_cast<float>(camera.step_length / shading.opacity_length)} {
         const std::vector<Transfer::Point>& points = shading.transfer.points;
         for (std::size_t i = 0; i + 1 < points.size(); ++i) {
-            Ramp& ramp = ramps_.at(count_++);
-            ramp = {points[i].value, 1 / (points[i + 1].value - points[i].value), {}};
-            std::ranges::transform(points[i + 1].look, points[i].look, ramp.rise.begin(), std::minus{});
+            const std::size_t lane = i % lanes;
+            Ramps& ramps = tables_.at(i / lanes);
+            count_ = i / lanes + 1;
+            ramps.count = lane + 1;
+            ramps.start[lane] = points[i].value;
+            ramps.per_value[lane] = 1 / (points[i + 1].value - points[i].value);
+            for (std::size_t plane = 0; plane < 4; ++plane) {
+                ramps.base[plane][lane] = points[i].look[plane] - points[i - lane].look[plane];
+                ramps.rise[plane][lane] = points[i + 1].look[plane] - points[i].look[plane];
+            }
         }
         for (std::size_t i = 0; i < points.size() && points[i].look[3] == 0; ++i) {
             clear_up_to = points[i].value;
@@ -238,10 +245,15 @@ public:
     float clear_up_to = -INFINITY;
 
 private:
-    struct Ramp {
-        float start;
-        float per_value;
-        std::array<float, 4> rise;
+    /// Adjacent ramps, one to a lane. They add nothing below the first, and are flat above the last.
+    struct Ramps {
+        using Lanes = std::array<float, lanes>;
+
+        std::size_t count;
+        Lanes start;
+        Lanes per_value;
+        std::array<Lanes, 4> base;
+        std::array<Lanes, 4> rise;
     };
 
     using Look = std::array<Floats, 4>;
@@ -255,13 +267,26 @@ private:
             looks[i] = {all(first_.look[0]), all(first_.look[1]), all(first_.look[2]), all(first_.look[3])};
             known[i] = hn::IfThenElse(hn::IsNaN(values[i]), all(first_.value), values[i]);
         }
-        for (const Ramp& ramp : std::span{ramps_}.first(count_)) {
+        for (const Ramps& ramps : std::span{tables_}.first(count_)) {
+            std::array<Ints, group> passed{};
+            for (std::size_t lane = 1; lane < ramps.count; ++lane) {
+#pragma GCC unroll 4
+                for (std::size_t i = 0; i < group; ++i) {
+                    const auto beyond = hn::RebindMask(di, hn::Ge(known[i], all(ramps.start[lane])));
+                    passed[i] = hn::IfThenElse(beyond, hn::Set(di, static_cast<int>(lane)), passed[i]);
+                }
+            }
 #pragma GCC unroll 4
             for (std::size_t i = 0; i < group; ++i) {
+                const auto own =
+                    [lane = hn::IndicesFromVec(d, passed[i])](const Ramps::Lanes& table)
+                        HWY_ATTR { return hn::TableLookupLanes(hn::LoadU(d, table.data()), lane); };
                 const Floats share = hn::Clamp(
-                    hn::Mul(hn::Sub(known[i], all(ramp.start)), all(ramp.per_value)), hn::Zero(d), all(1));
+                    hn::Mul(hn::Sub(known[i], own(ramps.start)), own(ramps.per_value)), hn::Zero(d), all(1));
+#pragma GCC unroll 4
                 for (std::size_t plane = 0; plane < 4; ++plane) {
-                    looks[i][plane] = hn::MulAdd(share, all(ramp.rise[plane]), looks[i][plane]);
+                    looks[i][plane] = hn::Add(
+                        looks[i][plane], hn::MulAdd(share, own(ramps.rise[plane]), own(ramps.base[plane])));
                 }
             }
         }
@@ -297,7 +322,7 @@ private:
 
     Transfer::Point first_;
     float power_;
-    std::array<Ramp, Transfer::most_points> ramps_{};
+    std::array<Ramps, Transfer::most_points / lanes> tables_{};
     std::size_t count_ = 0;
     std::array<float, 12> series_{};
     std::size_t terms_ = 0;

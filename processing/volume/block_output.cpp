@@ -20,11 +20,18 @@ public:
         const auto groups = graph.regroup(
             graph.map(encoded, [](std::size_t /*block*/, const Encoded& both) { return both.smaller; }),
             blocks.count / grid_.count() * groups_.count(),
-            [this](std::size_t group) { return grid_.touching(groups_.box_of(group), group / groups_.count()); },
-            [this](std::size_t block) { return groups_.touching(grid_.box_of(block), block / grid_.count()).at(0); },
+            [this](std::size_t group) {
+                return grid_.touching(groups_.box_of(group), group / groups_.count());
+            },
+            [this](std::size_t block) {
+                return groups_.touching(grid_.box_of(block), block / grid_.count()).at(0);
+            },
             std::bind_front(&Encoder::encode_group, this));
-        const auto write = [this](std::size_t /*number*/, const SharedBytes& bytes) { writer_->consume(bytes); };
-        graph.gather(graph.map(encoded, [](std::size_t /*block*/, const Encoded& both) { return both.bytes; }), write);
+        const auto write = [this](std::size_t /*number*/, const SharedBytes& bytes) {
+            writer_->consume(bytes);
+        };
+        graph.gather(
+            graph.map(encoded, [](std::size_t /*block*/, const Encoded& both) { return both.bytes; }), write);
         graph.gather(groups, write);
     }
 
@@ -40,7 +47,8 @@ private:
     [[nodiscard]] Index3 blocks_in_a_group() const {
         const Index3 factors = output_.factors_after(0);
         const Index3 chunk = output_.levels.front().chunk.zyx();
-        return per_axis([&](auto i) { return grid_.block()[i] % (factors[i] * chunk[i]) == 0 ? 1 : factors[i]; });
+        return per_axis(
+            [&](auto i) { return grid_.block()[i] % (factors[i] * chunk[i]) == 0 ? 1 : factors[i]; });
     }
 
     [[nodiscard]] StackId stack_id(std::size_t level, std::size_t stack) const {
@@ -54,12 +62,14 @@ private:
         }
         const Voxels stored =
             voxels.type == output_.layout.type ? voxels : Voxels{output_.layout.type, voxels.view()};
-        Voxels smaller = output_.encode_one_level(stack_id(0, number / grid_.count()), stored.view(), buffer_);
+        Voxels smaller =
+            output_.encode_one_level(stack_id(0, number / grid_.count()), stored.view(), buffer_);
         return {take_for_the_leader(), std::move(smaller)};
     }
 
     SharedBytes encode_group(std::size_t number, std::span<const Voxels* const> parts) {
-        const Box3 box = (groups_.box_of(number) & output_.levels.front().box()).cells(output_.factors_after(0));
+        const Box3 box =
+            (groups_.box_of(number) & output_.levels.front().box()).cells(output_.factors_after(0));
         if (output_.levels.size() == 1 || box.empty()) {
             return {};
         }

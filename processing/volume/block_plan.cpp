@@ -108,7 +108,8 @@ std::vector<std::size_t> BlockGrid::touching(const Box3& box, std::size_t stack)
     std::vector<std::size_t> found;
     (box.cells(block_) & cells_).moved(negated(cells_.low)).for_each([&](const Index3& place) {
         found.push_back(stack * count() +
-                        (place[1 - inner_] * cells_.size(inner_) + place[inner_]) * cells_.size(2) + place[2]);
+                        (place[1 - inner_] * cells_.size(inner_) + place[inner_]) * cells_.size(2) +
+                        place[2]);
     });
     return found;
 }

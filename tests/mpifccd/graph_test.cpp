@@ -56,14 +56,17 @@ TEST(TaskGraph, RegroupsValuesAndSharesTheGroupsOut) {
     TaskGraph graph;
     const auto digits = graph.source(10, [](std::size_t i) { return std::to_string(i); });
     const auto members = [](std::size_t group) {
-        return group < 2 ? TaskGraph::Indices{group, group + 4, group + 8} : TaskGraph::Indices{group, group + 4};
+        return group < 2 ? TaskGraph::Indices{group, group + 4, group + 8}
+                         : TaskGraph::Indices{group, group + 4};
     };
     std::size_t own_groups = 0;
     const auto join = [&](std::size_t /*group*/, std::span<const std::string* const> parts) {
         ++own_groups;
         return bracketed(parts);
     };
-    expect_values(graph, graph.regroup(digits, 4, members, [](std::size_t i) { return i % 4; }, join),
+    expect_values(graph,
+                  graph.regroup(
+                      digits, 4, members, [](std::size_t i) { return i % 4; }, join),
                   {"(048)", "(159)", "(26)", "(37)"});
     EXPECT_LT(own_groups, engine().ranks() > 1 ? 4U : 5U);
 }

@@ -53,6 +53,34 @@ TEST_P(Rendering, AUniformSlabIsAsOpaqueAsItsStepsSay) {
     }
 }
 
+TEST_P(Rendering, ATransferFunctionOfAnyLengthIsLinearBetweenItsPoints) {
+    const Voxels values =
+        make_volume<float>(SampleType::f32, {1, 4, 400}, [](const Index3& at) { return at[2]; });
+    const Grid grid = grid_of(values);
+    View view = on_voxels(grid);
+    view.step = 1;
+    const Camera camera{grid, view};
+    std::mt19937 random{3};
+    const auto any = [&] { return std::uniform_real_distribution{0.1F, 0.9F}(random); };
+    for (Transfer transfer; transfer.points.size() < Transfer::most_points;) {
+        std::vector<Transfer::Point>& points = transfer.points;
+        points.push_back(
+            {(points.empty() ? 0 : points.back().value) + 15 * any(), {any(), any(), any(), any()}});
+        const Image red =
+            cast_rays({values.box, values.view()}, camera, {.transfer = transfer}).plane(0, camera);
+        for (std::size_t x = 0; x < red.columns; ++x) {
+            const auto value = static_cast<float>(x);
+            const auto above = std::ranges::upper_bound(points, value, {}, &Transfer::Point::value);
+            const Transfer::Point& low = above == points.begin() ? *above : *std::prev(above);
+            const Transfer::Point& high = above == points.end() ? low : *above;
+            const float share = &low == &high ? 0 : (value - low.value) / (high.value - low.value);
+            const float expected =
+                std::lerp(low.look[0], high.look[0], share) * std::lerp(low.look[3], high.look[3], share);
+            ASSERT_NEAR(red.at(x, 1), expected, 1e-4) << points.size() << " points, at " << x;
+        }
+    }
+}
+
 TEST_P(Rendering, TheMaximumAlongZIsTheProjection) {
     std::mt19937 random{3};
     const Index3 shape{53, 50, 101};

@@ -97,7 +97,8 @@ Voxels PyramidPlan::encode_one_level(const StackId& stack, const VoxelView& bloc
 
 Index3 PyramidPlan::factors_after(std::size_t level) const {
     const Level& next = levels[std::min(level + 1, levels.size() - 1)];
-    return per_axis([&](auto i) { return static_cast<std::ptrdiff_t>(next.scale[i] / levels[level].scale[i]); });
+    return per_axis(
+        [&](auto i) { return static_cast<std::ptrdiff_t>(next.scale[i] / levels[level].scale[i]); });
 }
 
 void PyramidPlan::append_chunk(const ChunkId& id, const VoxelView& voxels, Buffer& result) const {
