@@ -239,21 +239,34 @@ void TiffReader::read_plain_rows(const Window& window, std::span<std::byte> samp
     const std::size_t strip_rows = block().rows;
     const std::size_t bytes = std::min(window.columns, page_.columns - window.left) * pixel_bytes;
     const std::size_t bottom = std::min(window.top + window.rows, page_.rows);
-    const bool whole_rows = window.left == 0 && window.columns == page_.columns;
+    const std::size_t pitch = page_.columns * pixel_bytes;
+    const std::size_t window_pitch = window.columns * pixel_bytes;
+    // A call to the system costs as much as copying this many bytes that are not wanted.
+    constexpr std::size_t widest_gap = 3072;
+    const std::size_t most_rows = pitch - bytes <= widest_gap ? mebibyte / 4 / pitch + 1 : 1;
     for (std::size_t row = window.top, rows = 1; row < bottom; row += rows) {
-        if (whole_rows) {
-            rows = std::min({strip_rows - row % strip_rows, bottom - row, mebibyte / bytes + 1});
-        }
-        const auto line = samples.subspan((row - window.top) * window.columns * pixel_bytes, rows * bytes);
+        rows = std::min({strip_rows - row % strip_rows, bottom - row, most_rows});
+        const auto lines =
+            samples.subspan((row - window.top) * window_pitch, (rows - 1) * window_pitch + bytes);
+        const bool in_place = rows == 1 || (bytes == pitch && window_pitch == pitch);
+        block_.resize(std::max(block_.size(), in_place ? 0 : rows * pitch));
+        const auto stored = in_place ? lines : std::span{block_}.first((rows - 1) * pitch + bytes);
         const std::uint64_t start = TIFFGetStrileOffset(file, static_cast<std::uint32_t>(row / strip_rows));
-        const auto offset = static_cast<off_t>(
-            start + plane_offset_ + (row % strip_rows * page_.columns + window.left) * pixel_bytes);
-        if (start == 0 || ::pread(TIFFFileno(file), line.data(), line.size(), offset) != std::ssize(line)) {
+        const auto offset =
+            static_cast<off_t>(start + plane_offset_ + row % strip_rows * pitch + window.left * pixel_bytes);
+        if (start == 0 ||
+            ::pread(TIFFFileno(file), stored.data(), stored.size(), offset) != std::ssize(stored)) {
             complaint_ = std::format("row {} is not there", row);
             fail();
         }
-        if (swapped) {
-            swap_bytes(line, size);
+        for (std::size_t i = 0; i < rows; ++i) {
+            const auto line = lines.subspan(i * window_pitch, bytes);
+            if (!in_place) {
+                std::ranges::copy(stored.subspan(i * pitch, bytes), line.begin());
+            }
+            if (swapped) {
+                swap_bytes(line, size);
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "processing/core/buffer.h"
 #include "processing/core/vectorised.h"
 #include "processing/mosaic/spectrum.h"
 
@@ -46,16 +47,36 @@ private:
     std::vector<Moments> sums_;
 };
 
-/// A stack's summed-volume table, at just the boxes that the shifts need.
-class ShiftSums {
+/// The shifts between the boxes' own first pixels, and a size of transform at which none of them wraps.
+struct Padding {
+    Padding(const Box& first, const Box& second, const Box& shifts)
+        : own{shifts.moved(second.left - first.left, second.top - first.top)},
+          columns{fast_size(std::max(first.columns() + std::max<Index>(-own.left, 0),
+                                     second.columns() + std::max<Index>(own.right - 1, 0)))},
+          rows{fast_size(std::max(first.rows() + std::max<Index>(-own.top, 0),
+                                  second.rows() + std::max<Index>(own.bottom - 1, 0)))} {}
+
+    Box own;
+    Index columns;
+    Index rows;
+};
+
+/// What is kept of a stack: its planes' spectra, and its summed-volume table at just the boxes that the
+/// shifts need.
+class Digest {
 public:
     /// `shared_at(x, y)` is the box of the planes that takes part in that shift.
-    ShiftSums(std::span<const Patch> planes, const Box& shifts, const auto& shared_at)
-        : count_{shifts.area()}, up_to_((planes.size() + 1) * count_) {
-        SummedAreas areas{planes.front().box};
-        for (Index i = count_; const Patch& plane : planes) {
+    Digest(const Stack& stack, const Padding& padding, const Box& shifts, const auto& shared_at)
+        : spectra{Spectrum::several(stack.planes, padding.columns, padding.rows)},
+          count_{shifts.area()},
+          up_to_((stack.planes + 1) * count_) {
+        SummedAreas areas{stack.box};
+        for (Index z = 0, i = count_; z < stack.planes; ++z) {
+            const auto& plane = stack.plane(z);
+            spectra[z].transform(plane.values.data(), stack.box.columns(), stack.box.rows(),
+                                 stack.box.columns());
             areas.take(plane);
-            power += areas.over(plane.box).squares;
+            power += areas.over(stack.box).squares;
             for (Index y = shifts.top; y < shifts.bottom; ++y) {
                 for (Index x = shifts.left; x < shifts.right; ++x, ++i) {
                     const Box shared = shared_at(x, y);
@@ -70,6 +91,7 @@ public:
         return up_to_[end_plane * count_ + shift] - up_to_[first_plane * count_ + shift];
     }
 
+    std::vector<Spectrum> spectra;
     double power = 0;
 
 private:
@@ -77,42 +99,16 @@ private:
     std::vector<Moments> up_to_;
 };
 
-/// The shifts between the boxes' own first pixels, and a size of transform at which none of them wraps.
-struct Padding {
-    Padding(const Box& first, const Box& second, const Box& shifts)
-        : own{shifts.moved(second.left - first.left, second.top - first.top)},
-          columns{fast_size(std::max(first.columns() + std::max<Index>(-own.left, 0),
-                                     second.columns() + std::max<Index>(own.right - 1, 0)))},
-          rows{fast_size(std::max(first.rows() + std::max<Index>(-own.top, 0),
-                                  second.rows() + std::max<Index>(own.bottom - 1, 0)))} {}
-
-    [[nodiscard]] std::vector<Spectrum> transform(std::span<const Patch> planes) const {
-        std::vector<Spectrum> spectra;
-        for (const auto& [box, values] : planes) {
-            spectra.emplace_back(columns, rows)
-                .transform(values.data(), box.columns(), box.rows(), box.columns());
-        }
-        return spectra;
-    }
-
-    Box own;
-    Index columns;
-    Index rows;
-};
-
 /// For each z shift, the circular correlation of the planes that it pairs. With the few shifts that are
 /// searched, adding up their spectra's products takes less than a transform along z.
-std::vector<Spectrum> sum_products(std::span<const Patch> first, std::span<const Patch> second,
+std::vector<Spectrum> sum_products(std::span<const Spectrum> first, std::span<const Spectrum> second,
                                    const Padding& padding, Index least_z, Index z_shifts) {
-    const std::vector<Spectrum> first_spectra = padding.transform(first);
-    const std::vector<Spectrum> second_spectra = padding.transform(second);
-    std::vector<Spectrum> sums;
-    sums.reserve(z_shifts);
+    std::vector<Spectrum> sums = Spectrum::several(z_shifts, padding.columns, padding.rows);
     std::vector<Products> products;
     for (Index z = least_z; z < least_z + z_shifts; ++z) {
-        auto& terms = products.emplace_back(&sums.emplace_back(padding.columns, padding.rows)).terms;
+        auto& terms = products.emplace_back(&sums[z - least_z]).terms;
         for (Index i = std::max<Index>(-z, 0); i < std::min(std::ssize(second), std::ssize(first) - z); ++i) {
-            terms.emplace_back(&first_spectra[i + z], &second_spectra[i]);
+            terms.emplace_back(&first[i + z], &second[i]);
         }
     }
     correlate(products);
@@ -195,27 +191,29 @@ FCCD_VECTORISED OverlapSums sum_overlap(const Patch& first, const Patch& second,
 }
 
 Patch correlate(const Patch& first, const Patch& second, const Box& shifts, Index least_pixels) {
-    return std::move(correlate({&first, 1}, {&second, 1}, shifts, 0, 1, least_pixels).front());
+    const auto stack_of = [](const Patch& patch) {
+        return Stack{patch.box, 1, [&patch](Index /*z*/) -> const Patch& { return patch; }};
+    };
+    return std::move(correlate(stack_of(first), stack_of(second), shifts, 0, 1, least_pixels).front());
 }
 
-std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch> second, const Box& shifts,
-                             Index least_z, Index z_shifts, Index least_pixels) {
-    const Padding padding{first.front().box, second.front().box, shifts};
+std::vector<Patch> correlate(const Stack& first, const Stack& second, const Box& shifts, Index least_z,
+                             Index z_shifts, Index least_pixels) {
+    const Padding padding{first.box, second.box, shifts};
     const auto& [own, columns, rows] = padding;
-    const std::vector<Spectrum> products = sum_products(first, second, padding, least_z, z_shifts);
-    const auto shared_at = [&](Index x, Index y) {
-        return first.front().box & second.front().box.moved(x, y);
-    };
-    const ShiftSums first_sums{first, shifts, shared_at};
-    const ShiftSums second_sums{second, shifts,
-                                [&](Index x, Index y) { return shared_at(x, y).moved(-x, -y); }};
+    const auto shared_at = [&](Index x, Index y) { return first.box & second.box.moved(x, y); };
+    const Digest of_first{first, padding, shifts, shared_at};
+    const Digest of_second{second, padding, shifts,
+                           [&](Index x, Index y) { return shared_at(x, y).moved(-x, -y); }};
+    const std::vector<Spectrum> products =
+        sum_products(of_first.spectra, of_second.spectra, padding, least_z, z_shifts);
     // Below this share of a stack's power, the transform's rounding would pass for a signal.
     constexpr double least_share = 1e-5;
     std::vector<Patch> maps;
     for (Index z = least_z; const Spectrum& product : products) {
         Patch& map = maps.emplace_back(shifts, std::vector<float>(shifts.area(), NAN));
         const Index front = std::max<Index>(z, 0);
-        const Index back = std::min(std::ssize(first), std::ssize(second) + z);
+        const Index back = std::min(first.planes, second.planes + z);
         for (Index y = shifts.top; y < shifts.bottom; ++y) {
             const float* row = product.row(((y - shifts.top + own.top) % rows + rows) % rows);
             for (Index x = shifts.left; x < shifts.right; ++x) {
@@ -223,8 +221,8 @@ std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch
                 if (count < std::max<Index>(least_pixels, 1)) {
                     continue;
                 }
-                const Moments a = first_sums.over(front, back, map.offset(x, y));
-                const Moments b = second_sums.over(front - z, back - z, map.offset(x, y));
+                const Moments a = of_first.over(front, back, map.offset(x, y));
+                const Moments b = of_second.over(front - z, back - z, map.offset(x, y));
                 const Index column = x - shifts.left + own.left;
                 const OverlapSums sums{
                     static_cast<double>(count),
@@ -233,8 +231,8 @@ std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch
                     a.squares,
                     b.squares,
                     row[column < 0 ? column + columns : column] / static_cast<double>(columns * rows)};
-                if (sums.first_variance() > least_share * first_sums.power &&
-                    sums.second_variance() > least_share * second_sums.power) {
+                if (sums.first_variance() > least_share * of_first.power &&
+                    sums.second_variance() > least_share * of_second.power) {
                     *map.at(x, y) = static_cast<float>(sums.ncc());
                 }
             }
@@ -248,9 +246,9 @@ std::size_t correlation_bytes(const Box& first, const Box& second, const Box& sh
                               Index z_shifts) {
     const Padding padding{first, second, shifts};
     const std::size_t spectrum = (padding.columns + 2) * padding.rows * sizeof(float);
-    return z_shifts * spectrum +
-           std::max(planes * spectrum,
-                    4 * spectrum + (planes + z_shifts + 2) * shifts.area() * sizeof(Moments));
+    // Four more stand for a plane's summed areas, and each of the three allocations is rounded up.
+    return (planes + z_shifts + 4) * spectrum + (planes + z_shifts + 2) * shifts.area() * sizeof(Moments) +
+           3 * std::min(planes * spectrum, 2 * mebibyte);
 }
 
 }  // namespace fccd::mosaic

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "processing/mosaic/pixels.h"
 
 // A shift d puts pixel q of `second` on pixel q + d of `first`.
@@ -36,11 +38,17 @@ struct OverlapSums {
 /// `least_pixels`, or is flat. The values should be near 0 on average. Thread-safe.
 [[nodiscard]] Patch correlate(const Patch& first, const Patch& second, const Box& shifts, Index least_pixels);
 
-/// The same for stacks of planes with one box each. It gives a map for each z shift from `least_z` on, at
-/// which plane i of `second` lies on plane i + z of `first`.
-[[nodiscard]] std::vector<Patch> correlate(std::span<const Patch> first, std::span<const Patch> second,
-                                           const Box& shifts, Index least_z, Index z_shifts,
-                                           Index least_pixels);
+/// Planes with one box. Each is asked for once, and is needed only until the next is.
+struct Stack {
+    Box box;
+    Index planes;
+    std::function<const Patch&(Index)> plane;
+};
+
+/// The same for stacks. It gives a map for each z shift from `least_z` on, at which plane i of `second` lies
+/// on plane i + z of `first`.
+[[nodiscard]] std::vector<Patch> correlate(const Stack& first, const Stack& second, const Box& shifts,
+                                           Index least_z, Index z_shifts, Index least_pixels);
 /// The most memory that this takes beside the stacks.
 [[nodiscard]] std::size_t correlation_bytes(const Box& first, const Box& second, const Box& shifts,
                                             Index planes, Index z_shifts);

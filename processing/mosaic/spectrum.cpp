@@ -85,11 +85,16 @@ Index fast_size(Index least) {
     return power;
 }
 
-Spectrum::Spectrum(Index columns, Index rows, bool paired)
-    : columns_{columns}, rows_{rows}, paired_{paired}, values_{fftwf_alloc_real(size()), fftwf_free} {
-    if (!values_) {
-        throw std::bad_alloc{};
+std::vector<Spectrum> Spectrum::several(Index count, Index columns, Index rows, bool paired) {
+    const Spectrum shape{columns, rows, paired};
+    // A gap, or the same place in each would fall into one set of the cache.
+    const Index stride = shape.size() + 80;
+    const std::shared_ptr<void> room{Buffer::allocate(count * stride * sizeof(float)), std::free};
+    std::vector<Spectrum> all(count, shape);
+    for (Index i = 0; i < count; ++i) {
+        all[i].values_ = {room, static_cast<float*>(room.get()) + i * stride};
     }
+    return all;
 }
 
 void Spectrum::transform(const float* values, Index columns, Index rows, Index stride, const float* second) {

@@ -16,10 +16,11 @@ struct Products;
 /// Room for a real image that is transformed in place. Every run rounds alike.
 class Spectrum {
 public:
-    /// Both from `fast_size`. One that is `paired` holds two images, as the real and the imaginary part,
-    /// whose transform is quicker than two of real ones. Correlating it with a single image keeps the two
-    /// apart.
-    Spectrum(Index columns, Index rows, bool paired = false);
+    /// Both sides from `fast_size`. One that is `paired` holds two images, as the real and the imaginary
+    /// part, whose transform is quicker than two of real ones. Correlating it with a single image keeps the
+    /// two apart. They share one allocation, which can then have huge pages.
+    [[nodiscard]] static std::vector<Spectrum> several(Index count, Index columns, Index rows,
+                                                       bool paired = false);
 
     /// Of an image that is padded with zeros. `stride` leads from one row of it to the next.
     void transform(const float* values, Index columns, Index rows, Index stride,
@@ -30,6 +31,8 @@ public:
 private:
     friend void correlate(std::span<const Products> all);
 
+    Spectrum(Index columns, Index rows, bool paired) : columns_{columns}, rows_{rows}, paired_{paired} {}
+
     [[nodiscard]] Index pitch() const { return paired_ ? 2 * columns_ : columns_ + 2; }
     /// In whole vectors.
     [[nodiscard]] Index size() const { return (pitch() * rows_ + 31) / 32 * 32; }
@@ -38,7 +41,7 @@ private:
     Index columns_;
     Index rows_;
     bool paired_;
-    std::unique_ptr<float, void (*)(void*)> values_;
+    std::shared_ptr<float> values_;
 };
 
 struct Products {

@@ -22,18 +22,17 @@ constexpr std::size_t most_direct_taps = 700;
 class TileBlur {
 public:
     TileBlur(const Voxels& weights, std::ptrdiff_t columns, std::ptrdiff_t rows)
-        : columns_{columns}, rows_{rows} {
-        for (std::ptrdiff_t z = weights.box.low[0]; z < weights.box.high[0]; ++z) {
-            const Box3& box = weights.box;
-            weights_.emplace_back(columns_, rows_, /*paired=*/true)
-                .transform(weights.view().at<float>(z, box.low[1], box.low[2]), box.size(2), box.size(1),
-                           box.size(2));
+        : columns_{columns}, rows_{rows}, weights_{room_for(weights.box.size(0))} {
+        const Box3& box = weights.box;
+        for (std::ptrdiff_t z = box.low[0]; Spectrum& plane : weights_) {
+            plane.transform(weights.view().at<float>(z++, box.low[1], box.low[2]), box.size(2), box.size(1),
+                            box.size(2));
         }
     }
 
     /// Both boxes start at 0.
     void apply(const VoxelView& input, const VoxelSpan& output) const {
-        std::vector<Spectrum> planes = room_for(weights_.size() + batch - 1);
+        std::vector<Spectrum> planes = room_for(std::ssize(weights_) + batch - 1);
         std::vector<Spectrum> sums = room_for(batch);
         for (std::ptrdiff_t first = 0, known = 0; first < output.box.high[0]; first += batch) {
             std::vector<mosaic::Products> products;
@@ -57,11 +56,8 @@ public:
     static constexpr std::ptrdiff_t batch = 8;
 
 private:
-    [[nodiscard]] std::vector<Spectrum> room_for(std::size_t planes) const {
-        std::vector<Spectrum> spectra;
-        std::generate_n(std::back_inserter(spectra), planes,
-                        [&] { return Spectrum{columns_, rows_, /*paired=*/true}; });
-        return spectra;
+    [[nodiscard]] std::vector<Spectrum> room_for(std::ptrdiff_t planes) const {
+        return Spectrum::several(planes, columns_, rows_, /*paired=*/true);
     }
 
     /// The right half starts `shift` columns after the left.

@@ -1,5 +1,6 @@
 #include "processing/volume/slab_match.h"
 
+#include "processing/core/vectorised.h"
 #include "processing/mosaic/correlation.h"
 #include "processing/volume/tile_volumes.h"
 
@@ -9,30 +10,52 @@ namespace {
 using mosaic::Match;
 using mosaic::Patch;
 
-/// Less their mean, and with 0 for what is not finite.
-std::vector<Patch> centred_planes(const VoxelView& voxels) {
-    std::vector<Patch> planes;
-    double sum = 0;
-    double count = 0;
-    for (Box3 box = voxels.box; box.low[0] < voxels.box.high[0]; ++box.low[0]) {
-        std::vector<float>& values = planes.emplace_back(flat(box)).values;
-        box.high[0] = box.low[0] + 1;
-        copy_voxels(voxels, {std::as_writable_bytes(std::span{values}).data(), SampleType::f32, box});
-        const std::size_t size = values.size();
+FCCD_VECTORISED void add_finite(std::span<const float> values, double& sum, double& count) {
+    const std::size_t size = values.size();
 #pragma omp simd reduction(+ : sum, count)
-        for (std::size_t i = 0; i < size; ++i) {
-            sum += std::abs(values[i]) < INFINITY ? values[i] : 0.0F;
-            count += std::abs(values[i]) < INFINITY ? 1.0F : 0.0F;
-        }
+    for (std::size_t i = 0; i < size; ++i) {
+        sum += std::abs(values[i]) < INFINITY ? values[i] : 0.0F;
+        count += std::abs(values[i]) < INFINITY ? 1.0F : 0.0F;
     }
-    for (Patch& plane : planes) {
-        std::ranges::transform(plane.values, plane.values.begin(),
-                               [mean = static_cast<float>(sum / count)](float value) {
-                                   return std::abs(value) < INFINITY ? value - mean : 0;
-                               });
-    }
-    return planes;
 }
+
+FCCD_VECTORISED void centre(std::span<float> values, float mean) {
+    for (float& value : values) {
+        value = std::abs(value) < INFINITY ? value - mean : 0;
+    }
+}
+
+/// Planes as floats less the mean of all, and with 0 for what is not finite.
+class CentredPlanes {
+public:
+    explicit CentredPlanes(const VoxelView& voxels) : voxels_{voxels}, plane_{flat(voxels.box)} {
+        double sum = 0;
+        double count = 0;
+        for (std::ptrdiff_t z = 0; z < voxels.box.size(0); ++z) {
+            add_finite(load(z), sum, count);
+        }
+        mean_ = static_cast<float>(sum / count);
+    }
+
+    [[nodiscard]] mosaic::Stack stack() {
+        return {plane_.box, voxels_.box.size(0), [this](std::ptrdiff_t z) -> const Patch& {
+                    centre(load(z), mean_);
+                    return plane_;
+                }};
+    }
+
+private:
+    std::span<float> load(std::ptrdiff_t z) {
+        Box3 box = voxels_.box.moved({z, 0, 0});
+        box.high[0] = box.low[0] + 1;
+        copy_voxels(voxels_, {std::as_writable_bytes(std::span{plane_.values}).data(), SampleType::f32, box});
+        return plane_.values;
+    }
+
+    VoxelView voxels_;
+    Patch plane_;
+    float mean_;
+};
 
 /// The NCC at each shift.
 class Surface {
@@ -123,7 +146,8 @@ private:
 }  // namespace
 
 std::size_t Slab::bytes(std::size_t sample_bytes) const {
-    return (first.voxels() + second.voxels()) * (sample_bytes + sizeof(float)) +
+    return (first.voxels() + second.voxels()) * sample_bytes +
+           (flat(first).area() + flat(second).area()) * sizeof(float) +
            mosaic::correlation_bytes(flat(first), flat(second), flat(shifts), first.size(0) + second.size(0),
                                      shifts.size(0));
 }
@@ -153,8 +177,8 @@ std::vector<Slab> slabs_of(const Box3& first, const Box3& second, const Index3& 
 SlabMatch match_slab(const Slab& slab, const VoxelView& first, const VoxelView& second) {
     const std::ptrdiff_t least_z = slab.shifts.low[0] + second.box.low[0] - first.box.low[0];
     return Surface{slab.shifts,
-                   mosaic::correlate(centred_planes(first), centred_planes(second), flat(slab.shifts),
-                                     least_z, slab.shifts.size(0), slab.least_voxels)}
+                   mosaic::correlate(CentredPlanes{first}.stack(), CentredPlanes{second}.stack(),
+                                     flat(slab.shifts), least_z, slab.shifts.size(0), slab.least_voxels)}
         .best();
 }
 

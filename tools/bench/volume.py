@@ -2,7 +2,7 @@
 
 usage: volume.py BIN_FOLDER [filters] [deconvolution] [align] [large]
 
-FCCD_SIMPLEITK_PYTHON may name a Python that has SimpleITK and tifffile. `large` needs 5 GB of disk.
+FCCD_SIMPLEITK_PYTHON may name a Python that has SimpleITK and tifffile. `large` needs 20 GB of disk.
 """
 
 import json
@@ -107,15 +107,23 @@ def align(fccd: Path) -> None:
     row(f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}x", f"{fused:.2f}")
 
 
-def large(fccd: Path) -> None:
+def scaling(fccd: Path, depth: int, memory: str, jobs: tuple[str, ...]) -> None:
     planes = np.random.default_rng(0).poisson(cells((16, 1024, 1024))).astype(np.uint16)
-    tifffile.imwrite("in.tif", (planes[z % 16] for z in range(1024)), shape=(1024,) * 3, dtype=np.uint16, bigtiff=True)
+    stack = (planes[z % 16] for z in range(depth))
+    tifffile.imwrite("in.tif", stack, shape=(depth, 1024, 1024), dtype=np.uint16, bigtiff=True)
     os.sync()
-    heading("2 GiB to Zarr with --memory 256MiB, best of 2", "Job", "One rank, s", "Two, s", "Ratio", "Most MiB a rank")
-    for job in ("convert", "filter --op median", "filter --op median,gaussian --type input"):
-        runs = [[volume(fccd, f"{job} in.tif --memory 256MiB", "out.zarr", n) for _ in range(2)] for n in (1, 2)]
-        one, two = (min(run[1] for run in each) for each in runs)
+    title = f"{depth // 512} GiB to Zarr with --memory {memory}, best of 3"
+    heading(title, "Job", "One rank, s", "Two, s", "Ratio", "Most MiB a rank")
+    for job in jobs:
+        runs = [[volume(fccd, f"{job} in.tif --memory {memory}", "out.zarr", n) for n in (1, 2)] for _ in range(3)]
+        one, two = (min(run[1] for run in each) for each in zip(*runs, strict=True))
         row(job, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}x", round(max(run[2] for each in runs for run in each)))
+
+
+def large(fccd: Path) -> None:
+    jobs = ("convert", "filter --op median", "filter --op median,gaussian --type input")
+    scaling(fccd, 1024, "256MiB", jobs)
+    scaling(fccd, 4096, "1GiB", jobs)
 
 
 if __name__ == "__main__":
