@@ -46,6 +46,22 @@ def test_the_levels_tend_to_cubes_and_end_in_one_chunk(words):
         np.testing.assert_array_equal(level[0], expected)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_any_region_in_any_blocks_gives_the_same_pyramid(seed):
+    random = np.random.default_rng(seed)
+    volume = noise((40, 60, (90, 1700)[seed % 2]))  # rows that are read together, and one by one
+    strips = {"rowsperstrip": int(random.integers(1, 70)), "byteorder": "<>"[seed // 2 % 2]}
+    tifffile.imwrite("in.tif", volume, photometric="minisblack", **strips)
+    ends = [(random.integers(5), random.integers(20, min(side, 90) + 1)) for side in volume.shape]
+    region = ",".join(f"{low}:{high}" for low, high in ends)
+    block = ",".join(map(str, 16 * random.integers(1, 4, 3)))
+    converted("in.tif", f"--region {region} --block {block} --ranks {1 + seed % 3}")
+    expected = volume[tuple(slice(*each) for each in ends)]
+    for level in next(iter(Reader(parse_url("out.zarr"))())).data:
+        np.testing.assert_array_equal(level[0], expected)
+        expected = shrunk(expected, (2, 2, 2))
+
+
 def test_a_folder_is_read_in_numeric_order_and_must_be_one_whole_series():
     Path("planes").mkdir()
     for z, plane in enumerate(VOXELS[:12]):
