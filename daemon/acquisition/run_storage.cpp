@@ -13,6 +13,9 @@ using namespace std::chrono_literals;
 
 /// Half of the second of frames that a kill may cost.
 constexpr auto commit_interval = 500ms;
+/// Of a live file, for its readers. The pages before that are used again: finding fresh ones, on a full host
+/// or a virtual one, can slow the writer until frames are lost.
+constexpr std::uint64_t cached_bytes = 1024 * mebibyte;
 
 fs::path numbered(const fs::path& path, std::uint64_t number) {
     return path.parent_path() /
@@ -75,6 +78,7 @@ void RunStorage::open_next() {
     file_ = std::move(file);
     files_.push_back(output_->path());
     bytes_in_file_ = 0;
+    uncached_bytes_ = 0;
     next_commit_ = std::chrono::steady_clock::now() + commit_interval;
 }
 
@@ -113,7 +117,12 @@ void RunStorage::sync_in_background() {
         sync_.get();
     }
     if (!sync_.valid()) {
-        sync_ = std::async(std::launch::async, &OutputFile::sync, output_.get());
+        const std::uint64_t begin = uncached_bytes_;
+        uncached_bytes_ = options_.live ? std::max(output_->size_bytes(), cached_bytes) - cached_bytes : 0;
+        sync_ = std::async(std::launch::async, [output = output_.get(), begin, end = uncached_bytes_] {
+            output->sync();
+            output->uncache(begin, end);
+        });
     }
 }
 

@@ -78,6 +78,7 @@ private:
     ChunkPipeline pipeline_;
     std::unique_ptr<OutputFile> output_;
     std::unique_ptr<RunFile> file_;
+    std::uint64_t uncached_bytes_ = 0;
     std::future<void> sync_;
     std::uint64_t bytes_in_file_ = 0;
     std::chrono::steady_clock::time_point next_commit_;

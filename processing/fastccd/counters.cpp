@@ -19,7 +19,7 @@ constexpr auto table = std::to_array<CounterInfo>({
     {"frames_saturated", &Counters::frames_saturated, "frames kept over a third of their pixels", "Nothing was cut, but dense storage would be smaller. If the beam is weak, take a new dark."},
     {"baseline_alarms", &Counters::baseline_alarms, "sampled frames had a channel whose baseline was off its dark", "Take a new dark: a baseline that has fallen loses photons."},
     {"packets_received", &Counters::packets_received, "datagrams of any kind", ""},
-    {"packets_lost", &Counters::packets_lost, "packets are absent from partial frames", "With no kernel drops, check the fibre and the switch."},
+    {"packets_lost", &Counters::packets_lost, "packets are absent from partial frames", "With no kernel drops, check the fibre and the switch, or that the capture is whole."},
     {"packets_dropped_by_kernel", &Counters::packets_dropped_by_kernel, "packets arrived while the socket buffer was full", "Run: fccd doctor"},
     {"packets_uncertain", &Counters::packets_uncertain, "packets fitted two places or contradicted another, and were treated as lost", "Look for long bursts of loss, or a second sender."},
     {"packets_incomplete", &Counters::packets_incomplete, "datagrams in a capture lacked some of their IP fragments", "Capture by host, not by port, or raise the MTU to 9000."},

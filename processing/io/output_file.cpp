@@ -113,6 +113,13 @@ void OutputFile::sync() const {
     }
 }
 
+void OutputFile::uncache(std::uint64_t begin, std::uint64_t end) const {
+    if (begin < end) {
+        ::posix_fadvise(descriptor_, static_cast<off_t>(begin), static_cast<off_t>(end - begin),
+                        POSIX_FADV_DONTNEED);
+    }
+}
+
 void OutputFile::finish() {
     sync();
     publish();

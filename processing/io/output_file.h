@@ -33,6 +33,9 @@ public:
     void publish();
     /// Waits until what was written is on the disk. Thread-safe.
     void sync() const;
+    /// Lets the kernel reuse the memory that caches this part of the file, as far as it is synced.
+    /// Thread-safe.
+    void uncache(std::uint64_t begin, std::uint64_t end) const;
     /// Syncs the contents, publishes, and syncs the name.
     void finish();
     /// Removes the file, published or not.
