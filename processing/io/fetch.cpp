@@ -22,7 +22,10 @@ public:
         if (!idle().handles.empty()) {
             handle_ = idle().handles.back();
             idle().handles.pop_back();
-        } else if (started != CURLE_OK || (handle_ = ::curl_easy_init()) == nullptr) {
+        } else if (started == CURLE_OK) {
+            handle_ = ::curl_easy_init();
+        }
+        if (handle_ == nullptr) {
             throw Error{"libcurl cannot be started"};
         }
     }
