@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
@@ -100,7 +101,7 @@ def main() -> None:
             deflated = Path(folder, f"{sides[-1]}.deflate.tif")
             with tifffile.TiffFile(Path(folder, f"{sides[-1]}.tif")) as plain:
                 planes = (page.asarray() for page in plain.pages)
-                packing = {"compression": "zlib", "compressionargs": {"level": 1}}
+                packing: dict[str, Any] = {"compression": "zlib", "compressionargs": {"level": 1}}
                 tifffile.imwrite(deflated, planes, shape=(sides[-1],) * 3, dtype=np.uint16, bigtiff=True, **packing)
             with served(folder) as address:
                 names = [f"{side}.{kind}" for side in sides for kind in ("zarr", "tif")]
