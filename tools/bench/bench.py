@@ -69,6 +69,7 @@ def put(name: str, value: object, wait: bool = True) -> None:
 class Bench:
     def __init__(self, programs: Path) -> None:
         self.programs = programs.resolve()
+        os.environ.update({f"EPICS_{p}_{k}": v for p in ("CA", "PVA") for k, v in LOOPBACK_ONLY.items()})
 
     def command(self, words: str) -> list[str]:
         return [str(self.programs / "fccd"), *words.split(), "--json"]
@@ -246,7 +247,6 @@ def run_chosen(parts: Mapping[str, Callable[[], object]]) -> None:
 
 
 def main() -> None:
-    os.environ.update({f"EPICS_{p}_{k}": v for p in ("CA", "PVA") for k, v in LOOPBACK_ONLY.items()})
     bench = Bench(Path(sys.argv[1]))
     parts: dict[str, Callable[[], object]] = {
         "kernels": bench.kernels,

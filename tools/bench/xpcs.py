@@ -24,7 +24,7 @@ if "avx512f" in Path("/proc/cpuinfo").read_text():  # on newer processors OpenBL
 import epics
 import h5py
 import numpy as np
-from bench import LOOPBACK_ONLY, MEMORY_FOLDER, Bench, heading, put, row, run_chosen, usage
+from bench import MEMORY_FOLDER, Bench, heading, put, row, run_chosen, usage
 
 ONE_CORE = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
 BEAM = "--beam-x 479.5 --distance 4 --energy 8"
@@ -168,7 +168,6 @@ class XpcsBench(Bench):
 
     def live_xpcs(self, rows: int, fps: int) -> None:
         seconds = int(os.environ.get("LIVE_SECONDS", "300"))
-        os.environ.update({f"EPICS_{p}_{k}": v for p in ("CA", "PVA") for k, v in LOOPBACK_ONLY.items()})
         heading(
             f"Live for {seconds} s: fccd serve with its emulator on 2 ranks, and a sparse file on the disk",
             *("Geometry", "Frames/s", "Stored whole", "Correlated", "Skipped", "Updates", "Most MiB", "Cores used"),
