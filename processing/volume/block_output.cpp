@@ -52,7 +52,7 @@ private:
     }
 
     [[nodiscard]] StackId stack_id(std::size_t level, std::size_t stack) const {
-        return {level, stack / output_.layout.shape.c, stack % output_.layout.shape.c};
+        return numbered_stack(level, output_.layout.shape.c, stack);
     }
 
     Encoded encode_block(std::size_t number, const Block& block) {

@@ -32,6 +32,11 @@ private:
     std::size_t inner_ = 0;
 };
 
+/// Stacks are numbered through the channels, and then through the times.
+[[nodiscard]] inline StackId numbered_stack(std::size_t level, std::size_t channels, std::size_t number) {
+    return {level, number / channels, number % channels};
+}
+
 /// What decides the size of blocks.
 struct BlockNeeds {
     Box3 box;

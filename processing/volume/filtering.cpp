@@ -73,9 +73,7 @@ public:
         const Box3 region = level.covering(region_from(settings, layout_.shape));
         chain_ = make_chain(level.scale);
         input_ = input_from(store_, index, region, layout_.shape.t * layout_.shape.c,
-                            [index, channels = layout_.shape.c](std::size_t stack) {
-                                return StackId{index, stack / channels, stack % channels};
-                            });
+                            std::bind_front(numbered_stack, index, layout_.shape.c));
 
         if (!settings.text("voxel").empty()) {
             layout_.voxel_um = parse_axes("voxel", settings.text("voxel"), 1e9);

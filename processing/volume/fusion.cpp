@@ -74,7 +74,7 @@ Written fuse(Team& team, const Settings& settings, TileVolumes& tiles, std::span
     const mosaic::Blend blend = mosaic::blend_named(settings.text("blend"));
     const auto make = [&](std::size_t number) {
         const std::size_t stack = number / plan.grid.count();
-        return Block{fuse_block(tiles, places, {0, stack / shape.c, stack % shape.c},
+        return Block{fuse_block(tiles, places, numbered_stack(0, shape.c, stack),
                                 plan.grid.box_of(number) & all, blend),
                      {}};
     };
